@@ -1,0 +1,139 @@
+"""Move notation, such as `bar/22 13/7*(2)`.
+
+Text is matched to a legal play by the position that it produces, never by its spelling.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TypeAlias
+
+from gammon.errors import InputError
+from gammon.rules.afterstates import legal_plays
+from gammon.rules.board import BAR, HOME, OFF
+from gammon.rules.generator import steps_of
+from gammon.rules.kernels import Array
+
+Step: TypeAlias = tuple[int, int]
+"""From one of the mover's points to a lower one, with the bar as 25 and off as 0."""
+
+LONGEST_TEXT = 200
+
+_POINT = r"(?:bar|b|off|o|\d{1,2}(?!\d))"
+_PART = re.compile(
+    rf"(?P<path>{_POINT}(?:(?:\*?\s*[/\-–]\s*{_POINT})+(?:\*?/-)?|\*?/-|\s+{_POINT}))"
+    r"\s*\*?\s*(?:\(\s*(?P<times>[1-4])\s*\)\s*\*?)?[\s,]*",
+    re.ASCII,
+)
+_NAMED_POINTS = {"bar": BAR, "b": BAR, "off": OFF, "o": OFF}
+
+
+class UnreadablePlay(InputError):
+    """Text that is not move notation."""
+
+
+class IllegalPlay(InputError):
+    """A play that the rules do not allow with this roll."""
+
+
+class AmbiguousPlay(InputError):
+    """Notation that fits more than one legal play."""
+
+
+def name_play(board: Array, dice: tuple[int, int], after: Array) -> str:
+    """The notation of the legal play that leads to `after`."""
+    return write_play(board, play_to(board, dice, after))
+
+
+def play_to(board: Array, dice: tuple[int, int], after: Array) -> int:
+    plays, results = legal_plays(board, dice)
+    return plays[(results == after).all((1, 2)).nonzero()[0][0]]
+
+
+def write_play(board: Array, play: int) -> str:
+    """The usual short form of one of the generator's plays."""
+    blots = {point for point in range(1, BAR) if board[1, 24 - point] == 1}
+    paths: list[list[str]] = []
+    for source, target in steps_of(play):
+        landing = _name(target) + "*" * (target in blots)
+        blots.discard(target)
+        # Carry on with a checker that has just arrived: by choice, one that hit nothing there.
+        arrived = sorted((path for path in paths if path[-1].rstrip("*") == _name(source)), key=lambda p: p[-1])
+        if not arrived:
+            paths.append([_name(source), landing])
+        elif arrived[0][-1].endswith("*"):
+            arrived[0].append(landing)
+        else:
+            arrived[0][-1] = landing
+    texts = ["/".join(path) for path in paths]
+    repeats = Counter(text.rstrip("*") for text in texts)
+    return " ".join(
+        text + "*" * (f"{text}*" in texts) + (f"({times})" if times > 1 else "") for text, times in repeats.items()
+    )
+
+
+def _name(point: int) -> str:
+    return {BAR: "bar", OFF: "off"}.get(point, str(point))
+
+
+def read_steps(text: str) -> list[Step]:
+    """The steps that `text` spells out, each of which may take several dice."""
+    if len(text) > LONGEST_TEXT:
+        raise UnreadablePlay(f"a play has at most {LONGEST_TEXT} characters, and this has {len(text)}")
+    rest, steps = " ".join(text.lower().split()), []
+    while rest:
+        part = _PART.match(rest)
+        if not part:
+            raise UnreadablePlay(f"cannot read {rest!r} in {text!r}: write plays like '24/18 13/11' or 'bar/22 6/off'")
+        words = re.findall(_POINT, part["path"].replace("/-", "/off"))
+        points = [_NAMED_POINTS[word] if word in _NAMED_POINTS else int(word) for word in words]
+        if max(points) > BAR:
+            raise UnreadablePlay(f"there is no point {max(points)} in {text!r}")
+        steps += list(pairwise(points)) * int(part["times"] or 1)
+        rest = rest[part.end() :]
+    return steps
+
+
+def read_play(board: Array, dice: tuple[int, int], text: str) -> tuple[int, Array]:
+    """The legal play that `text` describes, and its afterstate."""
+    steps = read_steps(text)
+    plays, results = legal_plays(board, dice)
+    expected = board[::-1].copy()
+    for source, target in sorted(steps, reverse=True):
+        if target >= source:
+            raise IllegalPlay(f"{text!r}: checkers move from higher points to lower ones")
+        if not expected[1, source - 1]:
+            raise IllegalPlay(f"{text!r}: there is no checker to move from {_name(source)}")
+        expected[1, source - 1] -= 1
+        if target != OFF:
+            if expected[0, 24 - target] > 1:
+                raise IllegalPlay(f"{text!r}: the opponent holds point {target}")
+            expected[1, target - 1] += 1
+            expected[0, BAR - 1] += expected[0, 24 - target]
+            expected[0, 24 - target] = 0
+    # The mover's checkers must match, with every hit that was spelled out. A shortened step may
+    # hit on its way as well, but only if it has no route with fewer hits.
+    fits = (results[:, 1] == expected[1]).all(1) & (results[:, 0, :24] <= expected[0, :24]).all(1)
+    if not fits.any():
+        reason = next(_objections(board, dice, steps, expected), "its steps do not fit the dice, or a route is blocked")
+        raise IllegalPlay(f"{text!r} is not legal with {dice[0]}{dice[1]}: {reason}")
+    hits = results[:, 0, BAR - 1]
+    found = (fits & (hits == hits[fits].min())).nonzero()[0]
+    if len(found) > 1:
+        raise AmbiguousPlay(f"{text!r} can hit on its way in more than one place: name the point it stops on")
+    return plays[found[0]], results[found[0]]
+
+
+def _objections(board: Array, dice: tuple[int, int], steps: list[Step], after: Array) -> Iterator[str]:
+    """The rules that an illegal play breaks, plainest first."""
+    if after[1, BAR - 1] and any(source != BAR for source, _ in steps):
+        yield "checkers on the bar must enter first"
+    if any(target == OFF for _, target in steps) and after[1, HOME:].any():
+        yield "bearing off needs every checker home"
+    pips = sum(source - target for source, target in steps)
+    if dice[0] == dice[1]:
+        if pips < 4 * dice[0] and pips % dice[0] == 0:
+            yield "a double is played four times, or as often as it can be"
+    elif pips in (0, *dice) and len(steps) <= 1:
+        yield "both dice must be played if they can be, and otherwise the larger"

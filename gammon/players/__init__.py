@@ -1,0 +1,1 @@
+"""Who chooses the plays: baselines, search over any Evaluator, and GNU Backgammon."""

@@ -1,0 +1,199 @@
+"""Expectimax over the 21 rolls, batched, with the cube carried through the tree.
+
+Plies are counted as gnubg counts them: at 0 the evaluator scores each afterstate, and each further
+ply averages over one more roll. Inside the tree a board has several stakes at once, (n, k, 6): the
+real ones first, then those that each double on the way there would have led to.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from gammon.errors import InputError
+from gammon.players.bearoff import WithBearoff
+from gammon.players.cube import normalised, rolling_values, worth
+from gammon.players.evaluator import Evaluator, equity, flipped
+from gammon.rules.afterstates import Afterstates, afterstates
+from gammon.rules.dice import ROLL_CHANCES, ROLLS
+from gammon.rules.games import Games, results
+from gammon.rules.kernels import Array, kernel
+from gammon.rules.stakes import CUBE, CUBELESS, doubled, may_double, turned
+
+DEEPEST = 3
+_BOARDS_AT_ONCE = 1024  # bounds the memory of each level of the tree
+
+
+class Filter(NamedTuple):
+    """Keeps the best `width` plays, of those within `margin` points of the very best."""
+
+    width: int
+    margin: float
+
+
+@dataclass(frozen=True)
+class Breadth:
+    root: tuple[Filter, ...] = (Filter(5, 0.07), Filter(3, 0.02), Filter(2, 0.012))  # on to ply 1, 2, 3
+    shortlist: Filter | None = Filter(3, 0.06)  # inside the tree: what the evaluator gets to see
+    onward: Filter = Filter(1, 0)  # inside the tree: what is searched deeper
+
+
+class Appraisal(NamedTuple):
+    chances: Array  # (n, 5), cubeless
+    values: Array  # as `cube` counts them
+
+
+class Ranking(NamedTuple):
+    """Every legal play of `n` turns, as far as each was searched. All is for the mover."""
+
+    options: Afterstates
+    chances: Array  # (m, 5)
+    equities: Array  # (m,), normalised
+    plies: Array  # (m,)
+
+    def best(self) -> Array:
+        """Each turn's best row among those searched deepest."""
+        deepest = np.maximum.reduceat(self.plies, self.options.offsets[:-1]).repeat(self.options.counts)
+        return self.options.best(np.where(self.plies == deepest, self.equities, np.float32(-1e9)))
+
+
+class CubeEquities(NamedTuple):
+    """Normalised equities for the side on roll, and its cubeless chances."""
+
+    no_double: Array
+    double_take: Array
+    double_pass: Array
+    chances: Array
+
+    @property
+    def double(self) -> Array:
+        return np.minimum(self.double_take, self.double_pass)
+
+
+class Search:
+    """A Player made from an Evaluator. With any search at all, bear-offs come from the table."""
+
+    def __init__(self, evaluator: Evaluator, plies: int = 0, breadth: Breadth | None = None) -> None:
+        if not 0 <= plies <= DEEPEST:
+            raise InputError(f"search goes from 0 to {DEEPEST} plies, not {plies}")
+        self.evaluator = WithBearoff(evaluator) if plies else evaluator
+        self.plies, self.breadth = plies, breadth or Breadth()
+
+    def plays(self, games: Games, dice: Array, stakes: Array) -> Array:
+        ranking = self.rank(games.boards, dice, stakes)
+        return ranking.options.boards[ranking.best()]
+
+    def doubles(self, boards: Array, stakes: Array) -> Array:
+        cube = self.cube(boards, stakes, quick=True)
+        return cube.double > cube.no_double
+
+    def takes(self, boards: Array, stakes: Array) -> Array:
+        cube = self.cube(boards, stakes)
+        return cube.double_take <= cube.double_pass
+
+    def equities(self, after: Array) -> Array:
+        return -equity(self._appraise(after, np.tile(CUBELESS, (len(after), 1, 1)), self.plies).chances)
+
+    def rank(self, boards: Array, dice: Array, stakes: Array, include: Array | None = None, least: int = 0) -> Ranking:
+        """Search the plays that survive each ply's filter, for as long as there is a choice.
+
+        The afterstates `include`, one to a turn, and the `least` best of each turn always survive.
+        """
+        options = afterstates(boards, dice)
+        ours = stakes.repeat(options.counts, 0)
+        chances, values = self._after_play(options.boards, ours[:, None], 0)
+        ranking = Ranking(options, chances, normalised(values[:, 0], ours), np.zeros(len(chances), np.int8))
+        wanted = False if include is None else (options.boards == include.repeat(options.counts, 0)).all((1, 2))
+        for plies, keep in enumerate(self.breadth.root[: self.plies], 1):
+            scores = np.where(ranking.plies == plies - 1, ranking.equities, np.float32(-1e9))
+            kept = _kept(options, scores, keep) | wanted
+            if least:
+                kept |= _kept(options, scores, Filter(least, 1e6))
+            else:
+                kept &= (np.add.reduceat(kept, options.offsets[:-1], dtype=int) > 1).repeat(options.counts)
+            if not kept.any():
+                break
+            chances[kept], values = self._after_play(options.boards[kept], ours[kept, None], plies)
+            ranking.equities[kept], ranking.plies[kept] = normalised(values[:, 0], ours[kept]), plies
+        return ranking
+
+    def cube(self, boards: Array, stakes: Array, quick: bool = False) -> CubeEquities:
+        """The cube decision before rolling. If `quick`, only those near a double are searched."""
+        both = np.stack([stakes, doubled(stakes)], 1)
+        chances, values = self._appraise(boards, both, 0)
+        for plies in range(1, self.plies + 1) if quick else range(max(self.plies, 1), self.plies + 1):
+            no_double, take = normalised(values.T, stakes)
+            rows = no_double - np.minimum(take, 1) < (0.3 / plies if quick else np.inf)
+            if rows.any():
+                chances[rows], values[rows] = self._appraise(boards[rows], both[rows], plies)
+        no_double, take = normalised(values.T, stakes)
+        return CubeEquities(no_double, take, np.ones_like(take), chances)
+
+    def roll_values(self, boards: Array, stakes: Array) -> Array:
+        """(n, 21): the value of each of `ROLLS`, played as well as the evaluator alone can."""
+        pieces = [self._by_roll(boards[rows], stakes[rows, None], 1).values for rows in _pieces(len(boards))]
+        return np.concatenate(pieces)[:, :, 0]
+
+    def _after_play(self, after: Array, stakes: Array, plies: int) -> Appraisal:
+        """For the side that has just moved, whose `stakes` these are. The other may now double."""
+        theirs = turned(stakes)
+        can = may_double(theirs) & (results(after) == 0)[:, None]
+        if not can.any():
+            chances, values = self._appraise(after, theirs, plies)
+            return Appraisal(flipped(chances), -values)
+        chances, values = self._appraise(after, np.concatenate([theirs, doubled(theirs, can)], 1), plies)
+        no_double, take = np.split(values, 2, axis=1)
+        double = np.minimum(take, worth(theirs[..., CUBE], theirs))
+        return Appraisal(flipped(chances), -np.where(can, np.maximum(no_double, double), no_double))
+
+    def _appraise(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
+        """For the side on roll, given that it rolls without doubling."""
+        if not plies:
+            chances = self.evaluator.chances(boards)
+            return Appraisal(chances, rolling_values(boards, chances, stakes))
+        chances, values = np.empty((len(boards), 5), np.float32), np.empty(stakes.shape[:2], np.float32)
+        over = results(boards) > 0
+        if over.any():
+            chances[over], values[over] = self._appraise(boards[over], stakes[over], 0)
+        live = (~over).nonzero()[0]
+        for rows in (live[piece] for piece in _pieces(len(live))):
+            chances[rows], values[rows] = (ROLL_CHANCES @ part for part in self._by_roll(boards[rows], stakes[rows], plies))
+        return Appraisal(chances, values)
+
+    def _by_roll(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
+        """(n, 21, ...): the best play of each roll, itself appraised at `plies - 1`."""
+        dice, shortlist = np.tile(ROLLS, (len(boards), 1)), self.breadth.shortlist
+        options = self.evaluator.shortlist(boards, dice, *shortlist) if shortlist else afterstates(boards, dice)
+        stakes = stakes.repeat(np.diff(options.offsets[:: len(ROLLS)]), 0)
+        chances, values = self._after_play(options.boards, stakes, 0)
+        if plies > 1:
+            kept = _kept(options, normalised(values[:, 0], stakes[:, 0]), self.breadth.onward)
+            options = Afterstates(options.boards[kept], np.concatenate([[0], kept.cumsum()])[options.offsets])
+            chances, values = self._after_play(options.boards, stakes[kept], plies - 1)
+        best = chances[options.best(values[:, 0].copy())], np.maximum.reduceat(values, options.offsets[:-1])
+        return Appraisal(*(part.reshape(len(boards), len(ROLLS), -1) for part in best))
+
+
+def _pieces(count: int) -> list[slice]:
+    return [slice(first, first + _BOARDS_AT_ONCE) for first in range(0, count, _BOARDS_AT_ONCE)]
+
+
+def _kept(options: Afterstates, scores: Array, keep: Filter) -> Array:
+    kept = np.zeros(len(scores), bool)
+    _mark_best(options.offsets, scores, keep.width, float(keep.margin), kept)
+    return kept
+
+
+@kernel
+def _mark_best(worker: int, workers: int, offsets: Array, scores: Array, width: int, margin: float, kept: Array) -> None:
+    for i in range(worker, len(offsets) - 1, workers):
+        top = 0.0
+        for place in range(min(width, offsets[i + 1] - offsets[i])):
+            best = -1
+            for row in range(offsets[i], offsets[i + 1]):
+                if not kept[row] and (best < 0 or scores[row] > scores[best]):
+                    best = row
+            top = scores[best] if place == 0 else top
+            if scores[best] < top - margin or scores[best] < -1e8:  # the second: dropped at an earlier ply
+                break
+            kept[best] = True

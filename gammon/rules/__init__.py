@@ -1,0 +1,1 @@
+"""The rules of checker play, as compiled kernels over arrays of boards."""

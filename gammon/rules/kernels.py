@@ -1,0 +1,158 @@
+"""One source for the CPU and for CUDA.
+
+A `routine` is compiled code that other compiled code calls. A `kernel` is an entry point over a
+batch. Its first two parameters are `worker` and `workers`, it handles the rows
+`range(worker, n, workers)`, and it allocates nothing. Given numpy arrays it runs on the calling
+thread without the GIL; given CUDA tensors it runs on the card, one worker to a CUDA thread.
+"""
+
+import hashlib
+import logging
+import sys
+import warnings
+from collections.abc import Callable
+from functools import cache, cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+from numba.extending import intrinsic
+from platformdirs import user_cache_path
+
+Array: TypeAlias = Any
+"""A numpy array, or a torch tensor on a CUDA device."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+CUDA_BLOCK = 128
+CUDA_MOST_WORKERS = 2**16  # bounds scratch memory; each worker then takes several rows
+
+# Kernels own no memory, so numba's reference counting is switched off.
+_OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
+
+
+def routine(function: Function) -> Function:
+    """Compile a function for use inside kernels."""
+    return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
+
+
+@intrinsic
+def _leading_zeros(_context: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.ctlz(arguments[0], context.get_constant(numba.types.boolean, False))
+
+    return numba.types.int64(numba.types.int64), generate
+
+
+@routine
+def top_bit(mask: int) -> int:
+    """The index of the highest bit that is set, or 0 if none is."""
+    return 63 - _leading_zeros(mask | 1)  # type: ignore[call-arg, no-any-return]
+
+
+def library(array: Array) -> ModuleType:
+    """numpy or torch, whichever made `array`. Callers keep to what the two have in common."""
+    return sys.modules[type(array).__module__]
+
+
+def empty(like: Array, shape: tuple[int, ...], dtype: str) -> Array:
+    """An uninitialised array in the same place as `like`."""
+    xp = library(like)
+    return xp.empty(shape, dtype=getattr(xp, dtype), device=like.device)
+
+
+def beside(like: Array, values: Array) -> Array:
+    """`values` in the same place as `like`."""
+    return library(like).asarray(values, device=like.device)
+
+
+def scratch(rows: Array, size: int, dtype: str) -> Array:
+    """Working memory of shape (workers, size) for a kernel over `rows`."""
+    if isinstance(rows, np.ndarray):
+        return empty(rows, (1, size), dtype)
+    # Transposed, so that neighbouring threads touch neighbouring addresses.
+    return empty(rows, (size, _cuda_blocks(len(rows)) * CUDA_BLOCK), dtype).T
+
+
+def _cuda_blocks(rows: int) -> int:
+    return max(1, -(-min(rows, CUDA_MOST_WORKERS) // CUDA_BLOCK))
+
+
+class kernel:
+    """A batch routine. Call it without `worker` and `workers`; the first argument holds the rows."""
+
+    def __init__(self, function: Callable[..., None]) -> None:
+        self.function = function
+
+    def __call__(self, rows: Array, *arguments: Any) -> None:
+        if isinstance(rows, np.ndarray):
+            self.on_cpu(0, 1, rows, *arguments)
+        elif len(rows):
+            self.on_cuda[_cuda_blocks(len(rows)), CUDA_BLOCK](_shared((rows, *arguments)))
+
+    @cached_property
+    def on_cpu(self) -> Any:
+        compiled = numba.njit(**_OPTIONS)(self.function)
+        # numba notices edits to a kernel's own file only, so the folder is named by all sources.
+        folder = _cache_folder(Path(self.function.__code__.co_filename).parent)
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        try:
+            compiled.enable_caching()
+        except RuntimeError:
+            pass  # nowhere to write: compile on every start
+        finally:
+            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+        return compiled
+
+    @cached_property
+    def on_cuda(self) -> Any:
+        from numba import cuda
+
+        warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
+        body = routine(self.function)
+
+        def launch(arguments: tuple[Any, ...]) -> None:
+            body(cuda.grid(1), cuda.gridsize(1), *arguments)  # type: ignore[attr-defined]
+
+        launch.__qualname__ = self.function.__qualname__  # as profilers show it
+        return cuda.jit(launch, fastmath=True)
+
+
+def _shared(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """CUDA tensors as numba arrays over the same memory. Both libraries use the default stream."""
+    from numba import cuda
+
+    return tuple(
+        value if np.isscalar(value) else cuda.as_cuda_array(value, sync=False)  # type: ignore[attr-defined]
+        for value in arguments
+    )
+
+
+@cache
+def _cache_folder(package: Path) -> Path:
+    """Kernels may call routines of their own package and of this one."""
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+        digest.update(source.read_bytes())
+    return user_cache_path("gammon") / "kernels" / digest.hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):
+    """Explains the pause, once, when one of our kernels has to be compiled."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        module = started.data["dispatcher"].py_func.__module__ or ""
+        if not self.given and module.startswith(("gammon.", "selfplay.")):
+            self.given = True
+            logging.getLogger("gammon").info("Compiling kernels for this machine (cached for next time)...")
+
+    def on_end(self, _ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,1 @@
+"""The interactive game: one controller and two views."""

@@ -1,0 +1,1 @@
+"""The networks that ship with gammon, and their recipes."""

@@ -1,0 +1,1 @@
+"""How players are measured: luck-adjusted matches, statistics and reports."""

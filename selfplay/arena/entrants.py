@@ -1,0 +1,69 @@
+"""From a player's name, as the user types it, to the player."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from gammon.errors import InputError
+from gammon.players.baselines import PipCountPlayer, RandomPlayer
+from gammon.players.gnubg import Gnubg
+from gammon.players.player import Player
+from gammon.players.search import Search
+from gammon.rules.situation import Terms
+from selfplay.network.devices import CPU, fastest_dtype
+from selfplay.network.weights import read_weights, shipped
+
+BASELINES = {"random": RandomPlayer, "pipcount": PipCountPlayer}
+CUBELESS_TERMS = Terms(cube=False)
+
+
+@dataclass(frozen=True)
+class Entrant:
+    name: str
+    player: Player
+    facts: dict[str, Any] = field(default_factory=dict)  # what identifies it in a result
+
+
+def split_name(name: str, plies: int = 0) -> tuple[str, int]:
+    """`NAME@N` as (NAME, N). A file's own name may end that way."""
+    suffixed = re.fullmatch(r"(.+)@([0-9]{1,4})", name)
+    return (suffixed[1], int(suffixed[2])) if suffixed and not Path(name).exists() else (name, plies)
+
+
+@contextmanager
+def entered(name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, plies: int = 0, exact: bool = True) -> Iterator[Entrant]:
+    """The player called `name`, searching `plies` unless the name says otherwise.
+
+    If `exact`, a network without search works in float32, and so plays alike on every machine.
+    """
+    base, depth = split_name(name, plies)
+    if base in BASELINES:
+        if base != name and depth:
+            raise InputError(f"{base} has nothing to search with: leave out @{depth}")
+        yield Entrant(name, BASELINES[base]())
+    elif base == "gnubg":
+        gnubg = Gnubg(depth, terms)
+        try:
+            yield Entrant(name, gnubg, {"plies": depth, "gnubg": gnubg.version})
+        finally:
+            gnubg.close()
+    elif base in shipped() or Path(base).expanduser().exists():
+        weights = read_weights(base)
+        network = weights.network.to(device, torch.float32 if exact and not depth else fastest_dtype(device))
+        facts = {"plies": depth, "sha256": weights.sha256, "trained_games": weights.games}
+        yield Entrant(name, Search(network, depth), facts)
+    else:
+        known = ", ".join([*BASELINES, "gnubg", *shipped()])
+        raise InputError(f"unknown player {name!r}: give one of {known}, a weights file or a run directory")
+
+
+def search_of(entrant: Entrant) -> Search:
+    """For work that needs equities and not only choices."""
+    if not isinstance(entrant.player, Search):
+        raise InputError(f"{entrant.name} cannot do this: name a network, such as default@2")
+    return entrant.player

@@ -1,0 +1,1 @@
+"""The `gammon` command. Each module imports torch and numba only when its command runs."""

@@ -1,0 +1,41 @@
+"""The command's entry point: its subcommands, and how a failure reaches the user."""
+
+import logging
+import sys
+
+import typer
+
+from gammon.errors import InputError, RunError
+from selfplay.cli import bench, train
+from selfplay.cli.console import Stopped, Talk, on_signals, say
+
+app = typer.Typer(
+    help="Train backgammon networks by self-play, measure them, and play against them.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (train.train, bench.bench):
+    app.command()(command)
+
+
+def _stop(number: int) -> None:
+    raise Stopped(number)
+
+
+def main() -> None:
+    log = logging.getLogger("gammon")
+    log.handlers, log.level, log.propagate = [Talk()], logging.INFO, False
+    try:
+        with on_signals(_stop):
+            app(prog_name="gammon")
+    except Stopped as stopped:
+        sys.exit(128 + stopped.number)
+    except (InputError, RunError) as fault:
+        say(f"gammon: {fault}", sys.stderr)
+        sys.exit(2 if isinstance(fault, InputError) else 1)
+    except OSError as fault:
+        say(f"gammon: {fault.strerror or fault}" + (f": {fault.filename}" if fault.filename else ""), sys.stderr)
+        sys.exit(1)

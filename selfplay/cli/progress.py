@@ -1,0 +1,112 @@
+"""What a user sees of a training run: a bar on a terminal, and a line at each checkpoint."""
+
+import shlex
+import sys
+import time
+from datetime import timedelta
+from typing import Any
+
+from tqdm import tqdm
+
+from selfplay.arena.metrics import Line, best_line
+from selfplay.cli.console import interval, say
+from selfplay.training.checkpoint import Totals
+from selfplay.training.cluster import Cluster
+from selfplay.training.run import Run
+from selfplay.training.run_directory import BEST
+
+PATIENCE_SECONDS, LEAST_WIN_RATE = 60, 0.75  # by then, any run that learns beats `random` this often
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+class Progress:
+    """A context that reports on rank 0 only, and ends by saying what to do next."""
+
+    def __init__(self, run: Run, cluster: Cluster, threads: int) -> None:
+        self._run, self._shown = run, cluster.leads
+        self._start = time.monotonic(), run.totals.games, run.totals.progress(run.recipe)
+        self._latest, self._board = "", None
+        recipe = run.recipe
+        if self._shown and not run.finished:
+            hardware = f"{threads} thread{'s' * (threads > 1)}" if cluster.device.type == "cpu" else "the GPU"
+            say(
+                f"{'Resuming' if run.totals.rounds else 'Training'} {run.directory.path}:"
+                f" a {'-'.join(map(str, recipe.hidden))} network, on {hardware}"
+                + (f" in each of {cluster.size} ranks" if cluster.size > 1 else "")
+                + f", up to {f'{recipe.games:,} games' if recipe.games else clock(60 * recipe.minutes)}."
+            )
+        if self._shown and recipe.tensorboard:
+            from torch.utils.tensorboard.writer import SummaryWriter
+
+            self._board = SummaryWriter(str(run.directory.path / "tensorboard"), purge_step=run.totals.games + 1)  # type: ignore[no-untyped-call]
+        self._bar = tqdm(
+            total=1.0,
+            initial=min(self._start[2], 1),
+            bar_format="{percentage:3.0f}%|{bar}| {desc}",
+            disable=not (self._shown and sys.stderr.isatty()),
+            dynamic_ncols=True,
+            leave=False,
+            miniters=0,
+        )
+
+    def __enter__(self) -> "Progress":
+        return self
+
+    def __exit__(self, fault: object, *_details: object) -> None:
+        self._bar.close()
+        if self._board:
+            self._board.close()  # type: ignore[no-untyped-call]
+        if self._shown and fault is None:
+            self._conclude()
+
+    def on_round(self, totals: Totals) -> None:
+        started, games, before = self._start
+        seconds, progress = time.monotonic() - started, min(totals.progress(self._run.recipe), 1)
+        left = clock(seconds * (1 - progress) / (progress - before)) if progress > before else "?"
+        self._bar.desc = f"{(totals.games - games) / seconds:,.0f} games/s, {left} left{self._latest}"
+        self._bar.update(progress - self._bar.n)
+
+    def on_checkpoint(self, line: Line) -> None:
+        results = line["results"]
+        rate = f"{line['games_per_second'] or 0:,.0f}/s"
+        scores = "".join(f"  {result['opponent']} {interval(result['ppg'], result['ci95'])}" for result in results)
+        say(f"{clock(line['seconds'])} {line['games']:>11,} games {rate:>9}{scores}")
+        if results:
+            self._latest = f", {results[-1]['ppg']:+.3f} against {results[-1]['opponent']}"
+            if line["seconds"] >= PATIENCE_SECONDS and results[0]["win_rate"] < LEAST_WIN_RATE:
+                say(
+                    f"This run is not learning: it wins only {results[0]['win_rate']:.0%} against random play."
+                    " Check learning_rate and the other settings.",
+                    sys.stderr,
+                )
+        scalars = {name: line[name] for name in ("loss", "games_per_second") if line[name] is not None}
+        for name, value in (scalars | {f"ppg/{r['opponent']}": r["ppg"] for r in results}).items() if self._board else ():
+            self._board.add_scalar(name, value, line["games"])  # type: ignore[no-untyped-call, union-attr]
+
+    def _conclude(self) -> None:
+        run, totals = self._run, self._run.totals
+        path = shlex.quote(str(run.directory.path))
+        spent = f"{totals.games:,} games in {clock(totals.seconds)}"
+        if not run.finished:
+            say(f"Saved after {spent}. To go on:\n  gammon train {path}")
+            return
+        say(f"\nThe budget is spent: {spent}. Without search, in cubeless games, the network scores")
+        for result in run.directory.metrics[-1]["results"]:
+            say(f"  {_strength(result)}")
+        best = best_line(run.directory.metrics)
+        if best and best["games"] != totals.games:
+            say(f"It was stronger after {best['games']:,} games: those weights are {run.directory.path / BEST}.")
+        more = f"--games {2 * run.recipe.games}" if run.recipe.games else f"--minutes {2 * run.recipe.minutes:g}"
+        say(f"\nPlay it:      gammon play {path}")
+        say(f"Measure it:   gammon bench {path} --against gnubg --precision 0.01")
+        say(f"Train it on:  gammon train {path} {more}")
+
+
+def _strength(result: dict[str, Any]) -> str:
+    return (
+        f"{interval(result['ppg'], result['ci95'])} points a game against {result['opponent']},"
+        f" winning {result['win_rate']:.1%} of {result['games']:,}"
+    )

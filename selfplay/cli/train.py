@@ -1,0 +1,47 @@
+"""`gammon train`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from selfplay.cli.console import LARGEST_SEED, Device, DeviceName, Stopped, Threads, on_signals
+
+
+def train(
+    run: Annotated[Path, typer.Argument(help="The run directory; one that exists is resumed.")] = Path("runs/default"),
+    recipe: Annotated[str | None, typer.Option(help="default, small, tesauro, q-lambda, or a TOML file.")] = None,
+    minutes: Annotated[float | None, typer.Option(min=0.001, help="The run's total budget.  [default: 10]")] = None,
+    games: Annotated[int | None, typer.Option(min=1, help="The run's total budget, in games.")] = None,
+    seed: Annotated[int | None, typer.Option(min=0, max=LARGEST_SEED, help="Fixes the first weights and all dice.")] = None,
+    overrides: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, such as lambda=0.5.")
+    ] = None,
+    init: Annotated[str | None, typer.Option(help="Start a new run from these weights, not from random ones.")] = None,
+    device: Device = DeviceName.auto,
+    threads: Threads = None,
+) -> None:
+    """Train a network by self-play. Ctrl-C saves, and the same command goes on."""
+    from selfplay.training.recipe import build, merged, parse_override, read_settings
+
+    typed = {"minutes": minutes, "games": games, "seed": seed}
+    typed = dict(map(parse_override, overrides or [])) | {key: value for key, value in typed.items() if value is not None}
+    build(typed, "the command line")
+    given = merged(read_settings(recipe) if recipe else {}, typed)
+
+    from selfplay.cli.progress import Progress
+    from selfplay.network.devices import choose_device, usable_threads
+    from selfplay.training.cluster import joined
+    from selfplay.training.run import Run
+
+    signals: list[int] = []
+    with ExitStack() as resources:
+        cluster = resources.enter_context(joined(choose_device(device)))
+        threads = usable_threads(cluster.device, threads)
+        session = Run(run.expanduser(), given, init, cluster, threads, resources)
+        progress = resources.enter_context(Progress(session, cluster, threads))
+        with on_signals(signals.append):
+            session.train(lambda: bool(signals), progress.on_round, progress.on_checkpoint)
+    if signals or not session.finished:
+        raise Stopped(signals[0] if signals else 15)

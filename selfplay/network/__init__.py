@@ -1,0 +1,1 @@
+"""How a board is scored: its features, the network, and the weights file."""

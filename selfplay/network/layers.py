@@ -1,0 +1,86 @@
+"""A stack of layers with its forward and backward pass, at the speed of the hardware.
+
+There are no biases: the inputs include a constant, so every parameter is in a matrix.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from selfplay.network.features import SCALE
+
+
+class Activation(NamedTuple):
+    apply: Callable[[Tensor], Tensor]
+    backward: Callable[[Tensor, Tensor], Tensor]  # from the slope at its output, and its input
+    onednn_name: str
+
+
+ACTIVATIONS = {
+    "silu": Activation(functional.silu, torch.ops.aten.silu_backward, "swish"),
+    "relu": Activation(functional.relu, lambda slope, x: torch.ops.aten.threshold_backward(slope, x, 0), "relu"),
+    "sigmoid": Activation(torch.sigmoid, lambda slope, x: torch.ops.aten.sigmoid_backward(slope, x.sigmoid()), "sigmoid"),
+}
+
+_ONEDNN = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+
+
+def product(left: Tensor, right: Tensor, activation: Activation | None = None) -> Tensor:
+    """`left @ right`, through an activation if one is given, by the quickest route."""
+    if _ONEDNN and left.is_cpu and (activation or left.dtype == torch.float32):
+        # oneDNN fuses the activation, and in float32 it is twice as fast as torch's default on AMD.
+        name = activation.onednn_name if activation else "none"
+        fused: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, name, [], "")
+        return fused
+    return activation.apply(left @ right) if activation else left @ right
+
+
+def random_matrices(widths: Sequence[int], generator: torch.Generator) -> list[Tensor]:
+    """(outputs, inputs) matrices that lead from `widths[0]` inputs to small outputs."""
+    matrices = [torch.randn(after, before, generator=generator) / before**0.5 for before, after in pairwise(widths)]
+    matrices[-1] /= 10
+    return matrices
+
+
+class Layers:
+    """Float32 `matrices`, and the copies of them in `dtype` that do the work.
+
+    The output layer stays in float32. Outputs are (outputs, n), on which a softmax is fastest.
+    """
+
+    def __init__(self, matrices: Sequence[Tensor], activation: str, dtype: torch.dtype) -> None:
+        self.matrices, self.dtype = list(matrices), dtype
+        self._activation = ACTIVATIONS[activation]
+        self._scale = torch.from_numpy(SCALE[: matrices[0].shape[1]]).to(matrices[0].device)
+        self._hidden = [torch.empty_like(matrix, dtype=dtype) for matrix in matrices[:-1]]
+        self.refresh()
+
+    def refresh(self) -> None:
+        """Bring the working copies up to date. The first takes in the inputs' scale."""
+        for copy, matrix in zip(self._hidden, [self.matrices[0] * self._scale, *self.matrices[1:-1]], strict=True):
+            copy.copy_(matrix)
+
+    def __call__(self, features: Tensor) -> Tensor:
+        signal = features[:, : len(self._scale)].to(self.dtype)
+        for matrix in self._hidden:
+            signal = product(signal, matrix.T, self._activation)
+        return self.matrices[-1] @ signal.float().T
+
+    def gradients(self, features: Tensor, slope_of: Callable[[Tensor], Tensor]) -> list[Tensor]:
+        """Each matrix's gradient, given the slope of the loss as a function of the outputs."""
+        inputs, sums = [features[:, : len(self._scale)].to(self.dtype)], []
+        for matrix in self._hidden:
+            sums.append(product(inputs[-1], matrix.T))
+            inputs.append(self._activation.apply(sums[-1]))
+        slope = slope_of(self.matrices[-1] @ inputs[-1].float().T).T.contiguous().to(self.dtype)
+        gradients = []
+        for matrix in reversed([*self._hidden, self.matrices[-1].to(self.dtype)]):
+            gradients.append(product(slope.T, inputs.pop()))
+            if sums:
+                slope = self._activation.backward(product(slope, matrix), sums.pop())
+        gradients[-1] = gradients[-1] * self._scale
+        return gradients[::-1]

@@ -1,0 +1,1 @@
+"""The classic learners and small experiments, each short enough to read beside its equation."""

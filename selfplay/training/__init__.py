@@ -1,0 +1,1 @@
+"""How a network learns: recipes, self-play, and the run directory."""

@@ -1,0 +1,119 @@
+"""Self-play: a round of turns in thousands of games, turned into a lesson for the learner."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from gammon.players.evaluator import choose, equity
+from gammon.rules.afterstates import Afterstates
+from gammon.rules.board import BAR, HOME, START
+from gammon.rules.games import Games
+from gammon.rules.kernels import Array, beside, library
+from selfplay.network.network import Network
+from selfplay.training.luck import LuckGauge
+from selfplay.training.recipe import Recipe
+from selfplay.training.returns import lambda_returns
+
+MARGIN = 0.1  # plays that the pruner puts further behind its first choice are not scored
+PAIRS_EVERY = 4  # turns between the pruner's lessons
+_LUCK_ROWS = 2048  # boards to a task: small enough to keep every thread busy to the end
+
+
+class Lesson(NamedTuple):
+    boards: Array  # int8 (n, 2, 25): positions, before the roll
+    targets: Array  # float32 (n, 5): their λ-returns
+    pairs: Array  # int8 (m, 2, 2, 25): the pruner's first choice of a turn, and a rival
+    gaps: Array  # float32 (m,): how much better the network finds the first
+
+
+class _Turn(NamedTuple):
+    boards: Array
+    dice: Array
+    values: Array  # the mover's chances after its play
+    first_choice: Array  # the opponent's chances after the pruner's first choice
+    over: Array
+    won: Array
+
+
+class Actor:
+    """Plays `games`, restarting each as it ends under a number `stride` higher."""
+
+    def __init__(self, recipe: Recipe, games: Games, stride: int, pool: Executor, threads: int) -> None:
+        self._recipe, self._stride, self._pool = recipe, stride, pool
+        edges = np.linspace(0, len(games), min(threads, len(games)) + 1, dtype=int)
+        self._shards = [games.only(slice(*edges[index : index + 2])) for index in range(len(edges) - 1)]
+        self._start = beside(games.boards, START)
+        self._gauge = LuckGauge(recipe.rolls, games.boards) if recipe.rolls > 1 else None
+        self._xp = library(games.boards)
+
+    @property
+    def games(self) -> Games:
+        columns = zip(*((shard.numbers, shard.turns, shard.boards) for shard in self._shards), strict=True)
+        return Games(self._shards[0].seed, *map(self._xp.concat, columns))
+
+    def play(self, network: Network, round_: int) -> tuple[Lesson, int, int]:
+        """One round. Returns its lesson, the games that were finished, and those cut off."""
+        xp = self._xp
+        turns, pairs = zip(*self._pool.map(partial(self._play_shard, network, round_), self._shards), strict=True)
+        played = _Turn(*(xp.concat(column, axis=1) for column in zip(*turns, strict=True)))
+        boards = played.boards.reshape(-1, 2, 25)
+        luck = self._luck(network, boards, played).reshape(played.values.shape) if self._gauge else None
+        targets = lambda_returns(played.values, played.over, self._recipe.lambda_, luck)
+        lesson = Lesson(boards, targets.reshape(-1, 5), *_joined([pair for shard in pairs for pair in shard]))
+        finished = int((played.won > 0).sum())
+        return lesson, finished, int(played.over.sum()) - finished
+
+    def _play_shard(self, network: Network, round_: int, games: Games) -> tuple[_Turn, list[tuple[Array, Array]]]:
+        turns, pairs, starts = [], [], self._starts(games, round_)
+        for turn in range(self._recipe.turns):
+            # Any roll may come first, so that the starting position gets its true value too.
+            boards, dice, clock = games.boards, games.dice(openings=False), round_ * self._recipe.turns + turn
+            options = network.pruner.shortlist(boards, dice, self._recipe.shortlist, MARGIN, explore=clock)
+            chances = network.chances(options.boards)
+            choice = choose(options, chances)
+            won, over = games.advance(choice.boards)
+            games.restart(over, starts, self._stride)
+            turns.append(_Turn(boards, dice, choice.chances, chances[options.offsets[:-1]], over, won))
+            if turn % PAIRS_EVERY == 0:
+                pairs.append(_pairs(options, chances, games.numbers + clock))
+        return _Turn(*map(self._xp.stack, zip(*turns, strict=True))), pairs
+
+    def _starts(self, games: Games, round_: int) -> Array:
+        """Where each game's successor begins: mostly the start, now and then a rare live position.
+
+        Rare means that one side has many checkers back or on the bar. Such positions lead on to
+        back games, primes and lopsided races, which ordinary self-play meets too seldom to learn.
+        """
+        share = round(self._recipe.rare_starts * len(games))
+        if not share:
+            return self._start
+        random = np.random.default_rng([games.seed, round_])
+        back = games.boards[:, :, BAR - HOME - 1 :].sum(2)
+        rarest = (-self._xp.maximum(back[:, 0], back[:, 1])).argsort()[: max(1, len(games) // 16)]
+        slots = beside(rarest, random.integers(len(games), size=share))
+        starts = self._xp.tile(self._start, (len(games), 1, 1))
+        starts[slots] = games.boards[rarest[slots % len(rarest)]]
+        return starts
+
+    def _luck(self, network: Network, boards: Array, played: _Turn) -> Array:
+        assert self._gauge
+        rows = len(boards) if isinstance(boards, torch.Tensor) else _LUCK_ROWS
+        columns = boards, played.dice.reshape(-1, 2), played.first_choice.reshape(-1, 5)
+        pieces = ([column[first : first + rows] for first in range(0, len(boards), rows)] for column in columns)
+        return self._xp.concat(list(self._pool.map(partial(self._gauge, network), *pieces)))
+
+
+def _pairs(options: Afterstates, chances: Array, variety: Array) -> tuple[Array, Array]:
+    """Each turn's first option and one of the others; itself, if there is no other."""
+    first, others = options.offsets[:-1], options.counts - 1
+    rival = first + (others > 0) * (1 + variety % others.clip(1))
+    pairs = library(chances).stack([options.boards[first], options.boards[rival]], 1)
+    return pairs, equity(chances[rival]) - equity(chances[first])
+
+
+def _joined(parts: Sequence[tuple[Array, ...]]) -> list[Array]:
+    return [library(column[0]).concat(column) for column in zip(*parts, strict=True)]

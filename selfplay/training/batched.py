@@ -1,0 +1,103 @@
+"""Batched TD(λ), the main trainer: play a round, and meanwhile learn from the round before."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from gammon.rules.games import Games
+from gammon.rules.kernels import Array
+from selfplay.network.devices import CPU, fastest_dtype, set_torch_threads, thread_pool
+from selfplay.network.network import Network
+from selfplay.training.actor import Actor, Lesson
+from selfplay.training.cluster import Cluster
+from selfplay.training.learner import Learner
+from selfplay.training.recipe import Recipe
+
+AVERAGE_SPAN = 0.02  # exported weights are a moving average over about this share of the run so far
+_NUMBERS_TO_A_ROUND = 2**24
+
+
+class BatchedTrainer:
+    """`saved` is what `state` gave, on any device and with any number of ranks, or is empty."""
+
+    def __init__(
+        self,
+        recipe: Recipe,
+        matrices: Sequence[Tensor],
+        saved: dict[str, Tensor],
+        rounds: int,
+        cluster: Cluster,
+        threads: int,
+        resources: ExitStack,
+    ) -> None:
+        self._recipe, self._cluster = recipe, cluster
+        dtype = fastest_dtype(cluster.device)
+        self._average = [matrix.to(cluster.device, copy=True) for matrix in matrices]
+        self._learner = Learner(recipe, [matrix.clone() for matrix in self._average], dtype, cluster)
+        for name, tensor in self._learner_state().items() if saved else ():
+            tensor.copy_(saved[name])
+        self._learner.refresh()
+        self._acting = Network(self._learner.matrices, recipe.activation, cluster.device, dtype)
+        self._lesson = Lesson(*(self._here(saved[f"lesson.{name}"]) for name in Lesson._fields)) if saved else None
+
+        # Learning is about a third of the work, and one task. With many cores it gets several.
+        learning_threads = threads // 3 if threads >= 6 else 0
+        self._learning = pool = resources.enter_context(thread_pool(threads - learning_threads))
+        if learning_threads:
+            self._learning = resources.enter_context(ThreadPoolExecutor(1, "", set_torch_threads, (learning_threads,)))
+        games = self._games(saved, rounds)
+        self._actor = Actor(recipe, games, len(games) * cluster.size, pool, threads - learning_threads)
+
+    def round(self, index: int, progress: float) -> tuple[int, int]:
+        """Returns the games that this rank finished, and those that it cut off."""
+        rate = self._recipe.learning_rate * (1 - progress)
+        learning = self._learning.submit(self._learn, self._lesson, rate, index)
+        self._lesson, finished, capped = self._actor.play(self._acting, index)
+        learning.result()
+        self._acting.load(self._learner.matrices)
+        return finished, capped
+
+    def network(self) -> Network:
+        return Network(self._average, self._recipe.activation)
+
+    def take_loss(self) -> float | None:
+        return self._learner.take_loss()
+
+    def state(self) -> dict[str, Tensor]:
+        """Every rank must call this: it also ends any drift between ranks on unlike hardware."""
+        self._cluster.follow_leader(self._learner.matrices)
+        self._learner.refresh()
+        games, lesson = self._actor.games, self._lesson
+        assert lesson
+        arrays = {f"games.{name}": getattr(games, name) for name in ("numbers", "turns", "boards")}
+        arrays |= {f"lesson.{name}": array for name, array in lesson._asdict().items()}
+        arrays["ranks"] = np.array([self._cluster.size])
+        return self._learner_state() | {name: torch.as_tensor(array) for name, array in arrays.items()}
+
+    def _learn(self, lesson: Lesson | None, rate: float, index: int) -> None:
+        if lesson:
+            self._learner.learn(lesson, rate, index)
+            for average, matrix in zip(self._average, self._learner.matrices, strict=True):
+                average.lerp_(matrix, 1 / (1 + AVERAGE_SPAN * index))
+
+    def _learner_state(self) -> dict[str, Tensor]:
+        groups = {"learning": self._learner.matrices, "optimizer": self._learner.state()}
+        return {f"{group}.{index}": tensor for group, tensors in groups.items() for index, tensor in enumerate(tensors)}
+
+    def _games(self, saved: dict[str, Tensor], rounds: int) -> Games:
+        """The saved games. Where ranks or sizes differ, the saved boards go on under new dice."""
+        count = max(1, self._recipe.parallel_games // self._cluster.size)
+        numbers = torch.arange(count) + count * self._cluster.rank + rounds * _NUMBERS_TO_A_ROUND
+        if not saved:
+            return Games.start(self._recipe.seed, self._here(numbers))
+        if len(saved["games.numbers"]) == count and saved["ranks"] == self._cluster.size == 1:
+            numbers = saved["games.numbers"]
+        rows = torch.arange(count) % len(saved["games.numbers"])
+        return Games(self._recipe.seed, *map(self._here, (numbers, saved["games.turns"][rows], saved["games.boards"][rows])))
+
+    def _here(self, tensor: Tensor) -> Array:
+        return tensor.numpy() if self._cluster.device == CPU else tensor.to(self._cluster.device)

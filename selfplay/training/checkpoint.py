@@ -1,0 +1,65 @@
+"""What a run needs in order to go on exactly where it stopped."""
+
+from dataclasses import asdict, dataclass, field
+
+import torch
+from torch import Tensor
+
+from gammon.errors import InputError, RunError
+from selfplay.network.container import Contents, Format
+from selfplay.network.network import random_weights
+from selfplay.training.recipe import Recipe
+
+CHECKPOINT = Format("gammon checkpoint", 1)
+
+
+@dataclass
+class Totals:
+    games: int = 0
+    capped: int = 0  # games cut off at the turn cap; they are not among `games`
+    rounds: int = 0
+    seconds: float = 0.0
+
+    def progress(self, recipe: Recipe) -> float:
+        """The share of the budget that is spent."""
+        return self.games / recipe.games if recipe.games else self.seconds / (60 * recipe.minutes)
+
+
+@dataclass
+class Checkpoint:
+    matrices: list[Tensor] = field(default_factory=list)  # as exported; none before the first round
+    trainer: dict[str, Tensor] = field(default_factory=dict)  # whatever else the trainer keeps
+    totals: Totals = field(default_factory=Totals)
+
+    @property
+    def hidden(self) -> tuple[int, ...]:
+        return tuple(len(matrix) for matrix in self.matrices[:-3])
+
+    def pack(self) -> bytes:
+        tensors = {f"matrix.{index}": matrix for index, matrix in enumerate(self.matrices)} | self.trainer
+        return CHECKPOINT.pack(Contents(tensors, asdict(self.totals)))
+
+    @classmethod
+    def unpack(cls, data: bytes, source: object) -> "Checkpoint":
+        tensors, facts = CHECKPOINT.unpack(data, source)
+        matrices = [tensors.pop(f"matrix.{index}") for index in range(sum(n.startswith("matrix.") for n in tensors))]
+        return cls(matrices, tensors, Totals(**{name: facts[name] for name in asdict(Totals())}))
+
+    def require_finite(self) -> None:
+        if not all(tensor.isfinite().all() for tensor in [*self.matrices, *self.trainer.values()]):
+            raise RunError(
+                "training diverged: its numbers are no longer finite. The last checkpoint is untouched;"
+                " go on from it with a lower rate, such as --set learning_rate=0.001"
+            )
+
+    def fitted(self, recipe: Recipe) -> "Checkpoint":
+        """With the recipe's layers. New units start with no say, so the network plays as before."""
+        if self.hidden == recipe.hidden:
+            return self
+        matrices = random_weights(recipe.features, recipe.hidden, recipe.seed)
+        if self.matrices:
+            if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden)):
+                raise InputError(f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}")
+            for new, old in zip(matrices, self.matrices, strict=True):
+                new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
+        return Checkpoint(matrices, {}, self.totals)

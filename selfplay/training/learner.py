@@ -1,0 +1,147 @@
+"""Learning from a lesson: one shuffled pass for the value network, and one for its pruner."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from selfplay.network.features import BYTES, encode
+from selfplay.network.layers import Layers
+from selfplay.network.network import CUMULATIVE, outcomes
+from selfplay.training.actor import Lesson
+from selfplay.training.cluster import Cluster
+from selfplay.training.recipe import Recipe
+from selfplay.training.soap import Soap, bias_correction
+
+WARM_UP_STEPS = 20
+OUTPUT_RATE = 1 / 3  # of the learning rate, for the output layer
+PRUNER_CLIP = 0.1  # an error beyond this many points pulls no harder
+
+Slope: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""From a batch's outputs, features and targets to the slope of its summed loss at the outputs."""
+
+
+class Learner:
+    """Holds the weights that are being trained, and their optimizers."""
+
+    def __init__(self, recipe: Recipe, matrices: Sequence[Tensor], dtype: torch.dtype, cluster: Cluster) -> None:
+        self.matrices, self._recipe = list(matrices), recipe
+        device = matrices[0].device
+        self._loss = torch.zeros(2, device=device)  # squared error in points, and samples
+        # Cumulative chances and the constant 1 determine the six exclusive outcomes.
+        inverse = torch.linalg.inv(torch.cat([CUMULATIVE, torch.ones(6, 1)], 1)).round().to(device)
+        self._exclusive, self._exclusive_base = inverse[:5].T, inverse[5:].T
+        self._points = torch.tensor([1.0, 2, 3, -1, -2, -3], device=device)
+        value, pruner = Layers(matrices[:-2], recipe.activation, dtype), Layers(matrices[-2:], "relu", dtype)
+        batch = max(1, recipe.batch // cluster.size)
+        self._value = _Student(value, self._cross_entropy_slope, batch, recipe.weight_decay, cluster)
+        self._pruner = _Student(pruner, _pair_slope, batch, recipe.weight_decay, cluster)
+
+    def state(self) -> list[Tensor]:
+        return self._value.state() + self._pruner.state()
+
+    def refresh(self) -> None:
+        """Call after changing `matrices` from outside."""
+        self._value.layers.refresh()
+        self._pruner.layers.refresh()
+
+    def learn(self, lesson: Lesson, rate: float, round_: int) -> None:
+        random = np.random.default_rng([self._recipe.seed, round_])
+        features = torch.as_tensor(encode(lesson.boards, self._recipe.features))
+        self._value.study(features, torch.as_tensor(lesson.targets), rate, random)
+        pairs = torch.as_tensor(encode(lesson.pairs.reshape(-1, 2, 25), "tesauro")).view(-1, 2, BYTES)
+        self._pruner.study(pairs, torch.as_tensor(lesson.gaps), rate, random)
+
+    def take_loss(self) -> float | None:
+        """The mean squared difference, in points, between values and targets since the last call."""
+        total, samples = self._loss.tolist()
+        self._loss.zero_()
+        return total / samples if samples else None
+
+    def _cross_entropy_slope(self, logits: Tensor, features: Tensor, targets: Tensor) -> Tensor:
+        slope = outcomes(logits, features) - torch.addmm(self._exclusive_base, self._exclusive, targets.T)
+        self._loss[0] += (self._points @ slope).square().sum()
+        self._loss[1] += len(targets)
+        return slope
+
+
+def _pair_slope(scores: Tensor, _features: Tensor, gaps: Tensor) -> Tensor:
+    """Huber's loss on the gap within each pair: only the order of one turn's plays matters."""
+    error = (scores[0, 0::2] - scores[0, 1::2] - gaps).clamp_(-PRUNER_CLIP, PRUNER_CLIP)
+    return torch.stack([error, -error], 1).view(1, -1)
+
+
+class _Student:
+    """Minibatch descent for one stack of layers. A step reads and writes fixed buffers only."""
+
+    def __init__(self, layers: Layers, slope: Slope, batch: int, weight_decay: float, cluster: Cluster) -> None:
+        self.layers, self._slope, self._batch = layers, slope, batch
+        self._weight_decay, self._cluster = weight_decay, cluster
+        self._optimizers = [Soap(matrix, layers.dtype) for matrix in layers.matrices]
+        self._steps = torch.zeros(1, dtype=torch.int64)
+        first, sizes = layers.matrices[0], [matrix.numel() for matrix in layers.matrices]
+        self._flat = first.new_zeros(sum(sizes))  # one message for all the gradients
+        self._gradients = [part.view_as(m) for part, m in zip(self._flat.split(sizes), layers.matrices, strict=True)]
+        self._rates = first.new_zeros(2, 2)  # (rate, shrink) for the hidden layers, then the output
+        self._buffers: list[Tensor] = []
+        self._differentiate, self._descend = (
+            _replayed(work) if first.is_cuda else work for work in (self._fill_gradients, self._apply_gradients)
+        )
+
+    def state(self) -> list[Tensor]:
+        return [self._steps, *(tensor for optimizer in self._optimizers for tensor in optimizer.state())]
+
+    def study(self, features: Tensor, targets: Tensor, rate: float, random: np.random.Generator) -> None:
+        if not self._buffers:
+            self._buffers = [column.new_empty(self._batch, *column.shape[1:]) for column in (features, targets)]
+        # The last batch is filled up from the start of the order.
+        steps = range(int(self._steps), int(self._steps) + max(1, round(len(targets) / self._batch)))
+        generator = torch.Generator(targets.device).manual_seed(int(random.integers(2**62)))
+        order = torch.randperm(len(targets), generator=generator, device=targets.device)
+        order = order[torch.arange(len(steps) * self._batch, device=order.device) % len(order)]
+        schedule = torch.tensor([self._rates_at(step, rate) for step in steps], device=order.device)
+        for step, rows, rates in zip(steps, order.split(self._batch), schedule, strict=True):
+            for column, buffer in zip((features, targets), self._buffers, strict=True):
+                torch.index_select(column, 0, rows, out=buffer)
+            self._rates.copy_(rates)
+            self._differentiate()
+            self._cluster.average(self._flat)
+            self._descend()
+            for optimizer, gradient in zip(self._optimizers, self._gradients, strict=True):
+                optimizer.adapt(gradient, step)
+        self._steps += len(steps)
+
+    def _rates_at(self, step: int, rate: float) -> list[tuple[float, float]]:
+        rate *= min(1, (step + 1) / WARM_UP_STEPS)
+        return [(r * bias_correction(step), 1 - r * self._weight_decay) for r in (rate, rate * OUTPUT_RATE)]
+
+    def _fill_gradients(self) -> None:
+        features, targets = self._buffers[0].view(-1, BYTES), self._buffers[1]
+        gradients = self.layers.gradients(features, lambda outputs: self._slope(outputs, features, targets) / self._batch)
+        for buffer, gradient in zip(self._gradients, gradients, strict=True):
+            buffer.copy_(gradient)
+
+    def _apply_gradients(self) -> None:
+        hidden, output = (rates.unbind() for rates in self._rates)
+        for optimizer, gradient in zip(self._optimizers, self._gradients, strict=True):
+            optimizer.step(gradient, *(output if optimizer is self._optimizers[-1] else hidden))
+        self.layers.refresh()
+
+
+def _replayed(work: Callable[[], None]) -> Callable[[], None]:
+    """`work` as a CUDA graph, so that its hundred small kernels cost one launch."""
+    graph: torch.cuda.CUDAGraph | None = None
+
+    def run() -> None:
+        nonlocal graph
+        if graph is not None:
+            graph.replay()
+            return
+        work()  # for real, which also sets up the libraries; capturing runs nothing
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+            work()
+
+    return run

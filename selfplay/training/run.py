@@ -1,0 +1,187 @@
+"""A training run from start to budget: opening it, its rounds, and its checkpoints."""
+
+import json
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol
+
+from torch import Tensor
+
+from gammon.errors import InputError
+from selfplay.arena.metrics import Line
+from selfplay.network.network import Network
+from selfplay.network.weights import pack_weights, read_weights
+from selfplay.training.batched import BatchedTrainer
+from selfplay.training.checkpoint import Checkpoint, Totals
+from selfplay.training.checkup import Checkup
+from selfplay.training.cluster import Cluster
+from selfplay.training.recipe import DEFAULT_MINUTES, Recipe, Settings, build, merged
+from selfplay.training.run_directory import RunDirectory
+from selfplay.training.sizing import sized
+
+FIXED = ("seed", "features", "activation", "learner")  # settings that a run can never change
+FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 10.0, 0.4  # seconds, and the gap as a share of the time so far
+LONGEST_ROUND = 120.0  # seconds; anything longer was a suspended machine, and is not charged
+OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # nor is the time that the first rounds spend on compiling
+
+log = logging.getLogger("gammon")
+
+
+class Trainer(Protocol):
+    def round(self, index: int, progress: float) -> tuple[int, int]:
+        """A short stretch of play and learning. Returns the games finished and those cut off."""
+
+    def network(self) -> Network:
+        """The weights to play with."""
+
+    def take_loss(self) -> float | None:
+        """The mean squared TD error, in points, since the last call."""
+
+    def state(self) -> dict[str, Tensor]:
+        """All else that is needed to go on exactly."""
+
+
+class Run:
+    """Opens or creates the run at `path`. `given` overrides the settings that it already has."""
+
+    def __init__(
+        self, path: Path, given: Settings, init: str | None, cluster: Cluster, threads: int, resources: ExitStack
+    ) -> None:
+        self.directory, self._cluster = RunDirectory(path), cluster
+        settings, checkpoint = b"", b""
+        if cluster.leads:
+            settings, checkpoint = self._open(given, init, threads, resources)
+        self.recipe = build(json.loads(cluster.leaders_bytes(settings)))
+        start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
+        self.totals = start.totals
+        self._trainer = _trainer(self.recipe, start, cluster, threads, resources)
+        self._logged = replace(self.totals)  # at the last line of metrics
+        self._training_seconds = 0.0  # since then
+
+    def _open(self, given: Settings, init: str | None, threads: int, resources: ExitStack) -> tuple[bytes, bytes]:
+        """Check everything, and only then write. Returns the recipe and checkpoint for all ranks."""
+        directory, cluster = self.directory, self._cluster
+        stored = directory.settings()
+        if stored is not None:
+            resources.enter_context(directory.locked())
+        checkpoint = None if stored is None else directory.load()
+        settings = merged({"minutes": DEFAULT_MINUTES}, merged(stored or {}, given))
+        if checkpoint:
+            _check_changes(stored or {}, settings)
+            if init:
+                log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
+        elif init:
+            network = read_weights(init).network
+            for key, value in {"features": network.features, "activation": network.activation}.items():
+                if settings.setdefault(key, value) != value:
+                    raise InputError(f"{init} has {key} = {value!r}, but the recipe has {settings[key]!r}")
+            checkpoint = Checkpoint(network.matrices)
+        checkpoint = checkpoint or Checkpoint()
+        recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
+        _check_runnable(recipe, cluster)
+        fitted = checkpoint.fitted(recipe)
+        if checkpoint.hidden not in ((), recipe.hidden):
+            log.info(f"The network grows from {list(checkpoint.hidden)} to {list(recipe.hidden)}.")
+        self._checkup = Checkup(recipe.opponent, cluster.device, threads, resources)
+        if stored is None:
+            resources.enter_context(directory.locked())
+        directory.write_recipe(settings, recipe)
+        directory.rewind(fitted.totals.games)
+        return json.dumps(recipe.settings()).encode(), fitted.pack()
+
+    @property
+    def finished(self) -> bool:
+        return self.totals.progress(self.recipe) >= 1
+
+    def train(
+        self, interrupted: Callable[[], bool], on_round: Callable[[Totals], None], on_checkpoint: Callable[[Line], None]
+    ) -> None:
+        """Until the budget is spent or any rank is `interrupted`; either way, all is saved."""
+        totals, leads = self.totals, self._cluster.leads
+        if self.finished:
+            metrics = self.directory.metrics
+            if leads and not (metrics and metrics[-1]["games"] == totals.games and metrics[-1]["results"]):
+                on_checkpoint(self._evaluate(self._trainer.network(), interrupted))
+            return
+        due, clock, stop = self._next_checkpoint(), time.monotonic(), False
+        opened = totals.rounds + OPENING_ROUNDS
+        while not (stop or self.finished):
+            finished, capped = self._trainer.round(totals.rounds, totals.progress(self.recipe))
+            longest = LONGEST_OPENING if totals.rounds < opened else LONGEST_ROUND
+            seconds, clock = min(time.monotonic() - clock, longest), time.monotonic()
+            # All ranks keep rank 0's time, so that they agree on every decision.
+            shared = self._cluster.total([finished, capped, seconds * leads, interrupted()])
+            totals.games, totals.capped = totals.games + int(shared[0]), totals.capped + int(shared[1])
+            totals.rounds, totals.seconds, stop = totals.rounds + 1, totals.seconds + shared[2], shared[3] > 0
+            self._training_seconds += shared[2]
+            on_round(totals)
+            if stop or self.finished or totals.seconds >= due:
+                paused, due = time.monotonic(), self._next_checkpoint()
+                if line := self._checkpoint(interrupted):
+                    on_checkpoint(line)
+                self._training_seconds = paused - time.monotonic()  # the next round is charged this pause
+
+    def _next_checkpoint(self) -> float:
+        gap = max(FIRST_CHECKPOINT, CHECKPOINT_GROWTH * self.totals.seconds)
+        return self.totals.seconds + min(gap, 60 * self.recipe.checkpoint_minutes)
+
+    def _checkpoint(self, interrupted: Callable[[], bool]) -> Line | None:
+        network = self._trainer.network()
+        checkpoint = Checkpoint(network.matrices, self._trainer.state(), self.totals)
+        checkpoint.require_finite()
+        if not self._cluster.leads:
+            return None
+        self.directory.save(checkpoint, pack_weights(network, self.totals.games, self.totals.seconds, self.recipe.settings()))
+        return self._evaluate(network, interrupted)
+
+    def _evaluate(self, network: Network, interrupted: Callable[[], bool]) -> Line:
+        totals, games = self.totals, self.totals.games - self._logged.games
+        self._checkup.earn(totals.seconds - self._logged.seconds)
+        line = {
+            "games": totals.games,
+            "seconds": round(totals.seconds, 3),
+            "games_per_second": round(games / self._training_seconds, 1) if self._training_seconds > 0 else None,
+            "loss": self._trainer.take_loss(),
+            "capped": totals.capped,
+            "results": [] if interrupted() else self._checkup.results(network, self.finished, interrupted),
+        }
+        self.directory.record(line)
+        self._logged = replace(totals)
+        return line
+
+
+def _trainer(recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> Trainer:
+    if recipe.learner == "batched":
+        return BatchedTrainer(recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources)
+    from selfplay.textbook.classic import ClassicTrainer
+
+    return ClassicTrainer(
+        start.matrices, recipe.seed, recipe.learning_rate, recipe.lambda_, recipe.exploration, recipe.learner == "q-lambda"
+    )
+
+
+def _check_changes(stored: Settings, settings: Settings) -> None:
+    """A resumed run refuses the changes that it cannot make, and announces the others."""
+    old, new = build(stored).settings(), build(settings).settings()
+    for key in (key for key in new if new[key] != old[key]):
+        if key in FIXED:
+            raise InputError(f"this run has {key} = {old[key]!r}: for {new[key]!r}, name a new run directory")
+        if key in settings:
+            log.info(f"From here on, {key} = {json.dumps(new[key])}.")
+
+
+def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
+    if not (recipe.minutes or recipe.games):
+        raise InputError("the budget must be above zero")
+    if recipe.tensorboard and not find_spec("tensorboard"):
+        raise InputError("tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`")
+    if recipe.learner != "batched":
+        if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
+            raise InputError(f"the {recipe.learner} learner needs tesauro features and one sigmoid layer")
+        if cluster.size > 1:
+            raise InputError(f"the {recipe.learner} learner plays one game at a time, so it cannot use several ranks")

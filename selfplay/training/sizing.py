@@ -1,0 +1,53 @@
+"""Settings that suit the budget: the more work there is time for, the larger the network."""
+
+import math
+from typing import NamedTuple
+
+import msgspec
+import torch
+
+from selfplay.network.devices import fastest_dtype
+from selfplay.training.recipe import Recipe
+
+
+class Size(NamedTuple):
+    core_minutes: float  # suits budgets up to this many minutes of one core with bfloat16...
+    games: float  # ...or up to this many games
+    hidden: tuple[int, ...]
+    batch: int
+    rolls: int
+    learning_rate: float
+
+
+# All have the same depth, so that a run whose budget is raised can grow into the next.
+SIZES = (
+    Size(1.5, 150_000, (192, 96, 64, 64), 1024, 3, 0.004),
+    Size(6, 500_000, (256, 128, 128, 64), 1024, 3, 0.003),
+    Size(30, 2_000_000, (384, 192, 128, 128), 2048, 3, 0.003),
+    Size(150, 7_000_000, (512, 256, 256, 128), 2048, 3, 0.002),
+    Size(1000, 25_000_000, (768, 384, 256, 256), 4096, 7, 0.0015),
+    Size(math.inf, math.inf, (1024, 768, 512, 512), 8192, 7, 0.001),
+)
+FLOAT32_SPEED = 0.6  # of a core with bfloat16
+CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
+CARD_BATCH, CARD_GAMES = 8192, 32768  # below these, a card waits for launches
+
+
+def sized(recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = ()) -> Recipe:
+    """`recipe` with every open setting filled in. The `current` network is never made smaller."""
+    on_card = device.type == "cuda"
+    if on_card:
+        cores = CARD_SPEED * torch.cuda.get_device_properties(device).multi_processor_count
+    else:
+        cores = threads * (1 if fastest_dtype(device) == torch.bfloat16 else FLOAT32_SPEED)
+    size = next(s for s in SIZES if recipe.minutes * cores * ranks <= s.core_minutes and recipe.games <= s.games)
+    hidden = tuple(map(max, size.hidden, current)) if len(current) == len(size.hidden) else current or size.hidden
+    batch = recipe.batch or max(size.batch, CARD_BATCH if on_card else 0)
+    return msgspec.structs.replace(
+        recipe,
+        hidden=recipe.hidden or hidden,
+        batch=batch,
+        parallel_games=recipe.parallel_games or max(batch, (CARD_GAMES if on_card else 256 * threads) * ranks),
+        rolls=recipe.rolls or size.rolls,
+        learning_rate=recipe.learning_rate or size.learning_rate,
+    )
