@@ -30,11 +30,14 @@ def write_whole(path: Path, content: bytes, keep_as: Path | None = None) -> None
 
 
 def read_text(path: Path, limit: int) -> str:
-    """A user's text file of at most `limit` bytes, in UTF-8 with or without a BOM."""
-    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
-        text = file.read(limit + 1)
-    if len(text) > limit:
+    """A user's text file of at most `limit` bytes: Unicode as any editor saves it, or Latin-1."""
+    from bs4.dammit import UnicodeDammit
+
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as fault:
+        raise InputError(f"cannot read {path}: {fault.strerror}") from None
+    if len(data) > limit:
         raise InputError(f"{path} is too large: the limit is {limit // 1024:,} KB")
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text: if it is UTF-16, save it again as UTF-8")
-    return text
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"]).unicode_markup or ""

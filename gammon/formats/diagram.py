@@ -2,6 +2,7 @@
 
 from gammon.rules.board import CHECKERS, pip_counts
 from gammon.rules.kernels import Array
+from gammon.rules.situation import Situation
 
 _HEIGHT = 5
 
@@ -40,3 +41,15 @@ def diagram(board: Array, names: tuple[str, str] = ("on roll", "opponent")) -> s
         row([str(point) for point in bottom], " "),
         summary(0),
     ])  # fmt: skip
+
+
+def describe(situation: Situation, us: int) -> str:
+    """The score, the cube and the dice in one line, with player `us` as X."""
+    terms, marks = situation.terms, {us: "X", 1 - us: "O"}
+    parts = [str(terms)[0].upper() + str(terms)[1:]]
+    if terms.length or any(situation.score):
+        parts.append(f"X {situation.score[us]}, O {situation.score[1 - us]}" + ", Crawford game" * situation.crawford)
+    if terms.cube:
+        parts.append(f"cube {situation.cube}, " + ("centred" if situation.owner is None else f"{marks[situation.owner]}'s"))
+    roll = "to play {}{}".format(*situation.dice) if situation.dice else "has doubled" if situation.doubled else "to roll"
+    return "; ".join([*parts, f"{marks[situation.player]} {roll}."])

@@ -6,10 +6,9 @@ gnubg puts N's score first, except in a request to take or pass.
 
 import re
 
-import numpy as np
-
 from gammon.errors import InputError
-from gammon.rules.board import CHECKERS, checked_boards
+from gammon.formats.places import from_places, to_places
+from gammon.rules.board import CHECKERS
 from gammon.rules.dice import checked_dice
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Situation, Terms
@@ -20,7 +19,6 @@ _MONEY = 9999
 
 def write_board(board: Array, stakes: Array, dice: Array = (0, 0), doubled: bool = False) -> str:
     """The line with the side on roll as P."""
-    ours, theirs = board.tolist()
     cube, owner, away, their_away, frozen, _ = stakes.tolist()
     length = max(away, their_away)
     length += length == 1  # with a length of 1 or less, gnubg cannot be told about Crawford
@@ -29,9 +27,9 @@ def write_board(board: Array, stakes: Array, dice: Array = (0, 0), doubled: bool
     crawford = (0, 1) if min(away, their_away) != 1 else (0, 0) if frozen else (1, 1)
     fields = (
         *("board", "a", "b", length, *scores),
-        *(-theirs[24], *(ours[column] - theirs[23 - column] for column in range(24)), ours[24]),
+        *to_places(board),
         *(1, *dice, 0, 0, cube, int(owner != THEIRS), int(owner != OURS), int(doubled), 1, -1, 0, 25),
-        *(CHECKERS - sum(ours), CHECKERS - sum(theirs), 0, 0, 0, 0, *crawford),
+        *(*(CHECKERS - board.sum(1)).tolist(), 0, 0, 0, 0, *crawford),
     )
     return ":".join(map(str, fields))
 
@@ -45,14 +43,12 @@ def read_board(line: str, jacoby: bool = False) -> Situation:
         raise InputError("a FIBS board has whole numbers after its two names")
     numbers = [0, 0, 0, *map(int, fields[3:])]
     length, turn, dice, doubled = numbers[3] % _MONEY, numbers[32], numbers[33:35], numbers[40] != 0
-    if turn not in (1, -1) or numbers[6] > 0 or numbers[31] < 0:
-        raise InputError("a FIBS board has a turn of 1 or -1, and each side's bar has that side's sign")
-    points = np.array(numbers[6:32])
-    sides = np.maximum(points[1:], 0), np.maximum(-points[-2::-1], 0)
+    if turn not in (1, -1):
+        raise InputError("a FIBS board has a turn of 1 or -1")
     owner = {(1, 0): 1, (0, 1): 0}.get((numbers[38], numbers[39]))
     score = (numbers[5], numbers[4]) if doubled else (numbers[4], numbers[5])
     return Situation(
-        board=checked_boards([sides[::turn]])[0],
+        board=from_places(numbers[6:32], turn == 1),
         player=int(turn == 1),
         dice=checked_dice(dice) if any(dice) else None,
         terms=Terms(length, jacoby=jacoby and not length),

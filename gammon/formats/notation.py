@@ -12,6 +12,7 @@ from typing import TypeAlias
 from gammon.errors import InputError
 from gammon.rules.afterstates import legal_plays
 from gammon.rules.board import BAR, HOME, OFF
+from gammon.rules.dice import BadDice, checked_dice
 from gammon.rules.generator import steps_of
 from gammon.rules.kernels import Array
 
@@ -56,12 +57,12 @@ def write_play(board: Array, play: int) -> str:
     blots = {point for point in range(1, BAR) if board[1, 24 - point] == 1}
     paths: list[list[str]] = []
     for source, target in steps_of(play):
-        landing = _name(target) + "*" * (target in blots)
+        landing = point_name(target) + "*" * (target in blots)
         blots.discard(target)
         # Carry on with a checker that has just arrived: by choice, one that hit nothing there.
-        arrived = sorted((path for path in paths if path[-1].rstrip("*") == _name(source)), key=lambda p: p[-1])
+        arrived = sorted((path for path in paths if path[-1].rstrip("*") == point_name(source)), key=lambda p: p[-1])
         if not arrived:
-            paths.append([_name(source), landing])
+            paths.append([point_name(source), landing])
         elif arrived[0][-1].endswith("*"):
             arrived[0].append(landing)
         else:
@@ -73,8 +74,16 @@ def write_play(board: Array, play: int) -> str:
     )
 
 
-def _name(point: int) -> str:
+def point_name(point: int) -> str:
     return {BAR: "bar", OFF: "off"}.get(point, str(point))
+
+
+def read_dice(text: str) -> tuple[int, int]:
+    """Two dice as people type them: 31, 3-1, 3 1 or 3,1. The larger comes first."""
+    dice = re.fullmatch(r"\s*([1-6])[\s,:/-]*([1-6])\s*", text)
+    if not dice:
+        raise BadDice(f"dice are two digits from 1 to 6, such as 31, not {text[:40]!r}")
+    return checked_dice([int(dice[1]), int(dice[2])])
 
 
 def read_steps(text: str) -> list[Step]:
@@ -95,28 +104,33 @@ def read_steps(text: str) -> list[Step]:
     return steps
 
 
-def read_play(board: Array, dice: tuple[int, int], text: str) -> tuple[int, Array]:
-    """The legal play that `text` describes, and its afterstate."""
-    steps = read_steps(text)
-    plays, results = legal_plays(board, dice)
-    expected = board[::-1].copy()
-    for source, target in sorted(steps, reverse=True):
+def as_written(board: Array, text: str) -> Array:
+    """The afterstate of moving the checkers as `text` says, whatever the dice."""
+    after = board[::-1].copy()
+    for source, target in sorted(read_steps(text), reverse=True):
         if target >= source:
             raise IllegalPlay(f"{text!r}: checkers move from higher points to lower ones")
-        if not expected[1, source - 1]:
-            raise IllegalPlay(f"{text!r}: there is no checker to move from {_name(source)}")
-        expected[1, source - 1] -= 1
+        if not after[1, source - 1]:
+            raise IllegalPlay(f"{text!r}: there is no checker to move from {point_name(source)}")
+        after[1, source - 1] -= 1
         if target != OFF:
-            if expected[0, 24 - target] > 1:
+            if after[0, 24 - target] > 1:
                 raise IllegalPlay(f"{text!r}: the opponent holds point {target}")
-            expected[1, target - 1] += 1
-            expected[0, BAR - 1] += expected[0, 24 - target]
-            expected[0, 24 - target] = 0
+            after[1, target - 1] += 1
+            after[0, BAR - 1] += after[0, 24 - target]
+            after[0, 24 - target] = 0
+    return after
+
+
+def read_play(board: Array, dice: tuple[int, int], text: str) -> tuple[int, Array]:
+    """The legal play that `text` describes, and its afterstate."""
+    steps, expected = read_steps(text), as_written(board, text)
+    plays, results = legal_plays(board, dice)
     # The mover's checkers must match, with every hit that was spelled out. A shortened step may
     # hit on its way as well, but only if it has no route with fewer hits.
     fits = (results[:, 1] == expected[1]).all(1) & (results[:, 0, :24] <= expected[0, :24]).all(1)
     if not fits.any():
-        reason = next(_objections(board, dice, steps, expected), "its steps do not fit the dice, or a route is blocked")
+        reason = next(_objections(dice, steps, expected))
         raise IllegalPlay(f"{text!r} is not legal with {dice[0]}{dice[1]}: {reason}")
     hits = results[:, 0, BAR - 1]
     found = (fits & (hits == hits[fits].min())).nonzero()[0]
@@ -125,15 +139,27 @@ def read_play(board: Array, dice: tuple[int, int], text: str) -> tuple[int, Arra
     return plays[found[0]], results[found[0]]
 
 
-def _objections(board: Array, dice: tuple[int, int], steps: list[Step], after: Array) -> Iterator[str]:
+def _objections(dice: tuple[int, int], steps: list[Step], after: Array) -> Iterator[str]:
     """The rules that an illegal play breaks, plainest first."""
     if after[1, BAR - 1] and any(source != BAR for source, _ in steps):
         yield "checkers on the bar must enter first"
-    if any(target == OFF for _, target in steps) and after[1, HOME:].any():
+    bears_off = any(target == OFF for _, target in steps)
+    if bears_off and after[1, HOME:].any():
         yield "bearing off needs every checker home"
+    rolled = [*dice, *dice] if dice[0] == dice[1] else [*dice]
+    distances = {sum(rolled[first:last]) for first in range(2) for last in range(first + 1, len(rolled) + 1)}
+    for source, target in steps:
+        if source - target not in distances and target != OFF:
+            yield f"{point_name(source)}/{target} is {source - target} pips, which these dice do not make"
+        if source not in distances and target == OFF and source < max(dice) and after[1, source:].any():
+            yield f"a larger die bears off from {source} only when no checker is on a higher point"
     pips = sum(source - target for source, target in steps)
-    if dice[0] == dice[1]:
-        if pips < 4 * dice[0] and pips % dice[0] == 0:
-            yield "a double is played four times, or as often as it can be"
-    elif pips in (0, *dice) and len(steps) <= 1:
+    if pips > sum(rolled) or len(steps) > len(rolled):
+        yield "it moves more than the dice allow"
+    if dice[0] == dice[1] and pips < sum(rolled) and len(steps) < len(rolled):
+        yield "a double is played four times, or as often as it can be"
+    if pips < sum(rolled) and len(steps) <= 1:
         yield "both dice must be played if they can be, and otherwise the larger"
+    if any(source - target > max(dice) for source, target in steps):
+        yield "the opponent holds the points on the way"
+    yield "each die is played once, and in full"

@@ -103,7 +103,7 @@ class Search:
         ours = stakes.repeat(options.counts, 0)
         chances, values = self._after_play(options.boards, ours[:, None], 0)
         ranking = Ranking(options, chances, normalised(values[:, 0], ours), np.zeros(len(chances), np.int8))
-        wanted = False if include is None else (options.boards == include.repeat(options.counts, 0)).all((1, 2))
+        wanted = False if include is None else options.rows_of(include)
         for plies, keep in enumerate(self.breadth.root[: self.plies], 1):
             scores = np.where(ranking.plies == plies - 1, ranking.equities, np.float32(-1e9))
             kept = _kept(options, scores, keep) | wanted

@@ -25,6 +25,10 @@ class Afterstates(NamedTuple):
     def counts(self) -> Array:
         return self.offsets[1:] - self.offsets[:-1]
 
+    def rows_of(self, after: Array) -> Array:
+        """A mask of the rows that equal their turn's board in the numpy array `after`."""
+        return (self.boards == after.repeat(self.counts, 0)).all((1, 2))
+
     def best(self, scores: Array) -> Array:
         """For each turn, the row with the highest float32 score; the first one on a tie."""
         rows = empty(scores, (len(self.offsets) - 1,), "int64")

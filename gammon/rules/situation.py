@@ -21,8 +21,8 @@ class Terms:
     beavers: bool = False
 
     def __post_init__(self) -> None:
-        if not 0 <= self.length <= LONGEST_MATCH:
-            raise InputError(f"a match has 1 to {LONGEST_MATCH} points, not {self.length}")
+        if not 0 <= self.length < 2**15:
+            raise InputError(f"a match cannot have {self.length} points")
         if self.jacoby and (self.length or not self.cube):
             raise InputError("the Jacoby rule belongs to money play with the cube")
 
@@ -63,6 +63,8 @@ class Situation:
     def stakes(self) -> Array:
         owner = CENTRED if self.owner is None else OURS if self.owner == self.player else THEIRS
         away = [self.terms.length and self.terms.length - self.score[side] for side in (self.player, 1 - self.player)]
+        if max(away) > LONGEST_MATCH:
+            raise InputError(f"the match equity table ends at {LONGEST_MATCH} points to go, and here it is {max(away)}")
         return np.array([self.cube, owner, *away, self.crawford or not self.terms.cube, self.terms.jacoby], np.int16)
 
     @property
@@ -98,7 +100,7 @@ def is_crawford(length: int, before: Array, after: Array) -> Array:
 class Action(NamedTuple):
     """What the decider did in `situation`. A play has the board that it left."""
 
-    kind: Literal["play", "double", "take", "pass"]
+    kind: Literal["play", "illegal play", "double", "take", "pass"]
     situation: Situation
     after: Array | None = None
 

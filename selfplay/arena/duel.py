@@ -77,6 +77,6 @@ def _batches(limit: int, largest: int) -> Iterator[Array]:
     """Small at first, for an early answer; then large, for speed. Each has as many of each seat."""
     first = 0
     while first < limit:
-        size = min(max(first // 16 * 2, largest // 16), largest)
+        size = min(max(first // 16 * 2, largest // 16, 16), largest)
         yield np.arange(first, min(first + size, limit))
         first += size

@@ -29,21 +29,29 @@ class Entrant:
     facts: dict[str, Any] = field(default_factory=dict)  # what identifies it in a result
 
 
-def split_name(name: str, plies: int = 0) -> tuple[str, int]:
+def split_name(name: str) -> tuple[str, int]:
     """`NAME@N` as (NAME, N). A file's own name may end that way."""
     suffixed = re.fullmatch(r"(.+)@([0-9]{1,4})", name)
-    return (suffixed[1], int(suffixed[2])) if suffixed and not Path(name).exists() else (name, plies)
+    return (suffixed[1], int(suffixed[2])) if suffixed and not Path(name).exists() else (name, 0)
+
+
+def anchored(name: str) -> str:
+    """`name` in a form that means the same player from any folder."""
+    base, _ = split_name(name)
+    built_in = base in (*BASELINES, "gnubg", *shipped())
+    path = Path(base).expanduser()
+    return name if built_in or not path.exists() else str(path.absolute()) + name.removeprefix(base)
 
 
 @contextmanager
-def entered(name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, plies: int = 0, exact: bool = True) -> Iterator[Entrant]:
-    """The player called `name`, searching `plies` unless the name says otherwise.
+def entered(name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, exact: bool = True) -> Iterator[Entrant]:
+    """The player called `name`.
 
     If `exact`, a network without search works in float32, and so plays alike on every machine.
     """
-    base, depth = split_name(name, plies)
+    base, depth = split_name(name)
     if base in BASELINES:
-        if base != name and depth:
+        if depth:
             raise InputError(f"{base} has nothing to search with: leave out @{depth}")
         yield Entrant(name, BASELINES[base]())
     elif base == "gnubg":

@@ -7,15 +7,19 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any, TextIO
 
 import typer
 from tqdm import tqdm
 
+from gammon.errors import InputError
 from gammon.formats.text import printable
 
 PLAYER_HELP = "random, pipcount, gnubg, a shipped name such as default, a weights file or a run directory; @N adds N plies"
+ENGINE = "default@2"  # the player for hints, analysis and games, unless another is named
 LARGEST_SEED = 2**63 - 1
 
 
@@ -28,6 +32,8 @@ class DeviceName(StrEnum):
 Device = Annotated[DeviceName, typer.Option(help="Where networks run; auto takes a GPU if there is one.")]
 Threads = Annotated[int | None, typer.Option(min=1, help="Use at most this many cores.  [default: all]")]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON document, and all else to standard error.")]
+Seed = Annotated[int | None, typer.Option(min=0, max=LARGEST_SEED, help="Fixes the dice.  [default: a fresh one]")]
+Match = Annotated[int | None, typer.Option(min=1, max=25, metavar="N", help="Matches to N points, up to 25.")]
 Jacoby = Annotated[bool, typer.Option("--jacoby", help="For money, gammons count only once the cube is turned.")]
 
 
@@ -54,6 +60,17 @@ def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
 
 def interval(mean: float, ci95: float | None) -> str:
     return f"{mean:+.3f} ± {'?' if ci95 is None else format(ci95, '.3f')}"
+
+
+def clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))
+
+
+def png_path(path: Path) -> Path:
+    """Pictures are written only over pictures."""
+    if path.suffix.lower() != ".png" or not path.parent.is_dir():
+        raise InputError(f"{path} must end in .png, in a folder that exists")
+    return path
 
 
 class Talk(logging.Handler):

@@ -6,7 +6,7 @@ import sys
 import typer
 
 from gammon.errors import InputError, RunError
-from selfplay.cli import bench, train
+from selfplay.cli import analyze, bench, hint, lab, play, report, serve, train
 from selfplay.cli.console import Stopped, Talk, on_signals, say
 
 app = typer.Typer(
@@ -15,10 +15,10 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, bench.bench):
-    app.command()(command)
+for command in (train.train, bench.bench, report.report, play.play, hint.hint, analyze.analyze, serve.serve, lab.lab):
+    # An XGID without its prefix starts with a hyphen.
+    app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)
 
 
 def _stop(number: int) -> None:

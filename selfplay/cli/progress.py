@@ -3,23 +3,18 @@
 import shlex
 import sys
 import time
-from datetime import timedelta
 from typing import Any
 
 from tqdm import tqdm
 
 from selfplay.arena.metrics import Line, best_line
-from selfplay.cli.console import interval, say
+from selfplay.cli.console import clock, interval, say
 from selfplay.training.checkpoint import Totals
 from selfplay.training.cluster import Cluster
 from selfplay.training.run import Run
 from selfplay.training.run_directory import BEST
 
 PATIENCE_SECONDS, LEAST_WIN_RATE = 60, 0.75  # by then, any run that learns beats `random` this often
-
-
-def clock(seconds: float) -> str:
-    return str(timedelta(seconds=round(seconds)))
 
 
 class Progress:

@@ -1,0 +1,175 @@
+"""Reading match files: each entry is replayed under the rules, and every doubt is reported."""
+
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from gammon.errors import InputError
+from gammon.files import read_text
+from gammon.formats.mat_text import Entry, GameText, MatchText, split_matches
+from gammon.formats.notation import IllegalPlay, as_written, read_play
+from gammon.formats.places import from_places
+from gammon.rules.board import points_lost
+from gammon.rules.dice import checked_dice
+from gammon.rules.kernels import Array
+from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford
+from gammon.rules.stakes import LONGEST_MATCH, payout
+
+LARGEST_FILE = 32 * 2**20
+
+
+class ReadMatch(NamedTuple):
+    record: MatchRecord
+    problems: list[str]  # each names its game and line, and says what became of the entry
+
+
+def read_file(path: Path) -> list[ReadMatch]:
+    text = read_text(path, LARGEST_FILE)
+    try:
+        return read_matches(text)
+    except InputError as fault:
+        raise InputError(f"{path}: {fault}") from None
+
+
+def read_matches(text: str) -> list[ReadMatch]:
+    return [_read_match(match) for match in split_matches(text)]
+
+
+def _read_match(text: MatchText) -> ReadMatch:
+    if text.tags.get("variation", "backgammon") != "backgammon":
+        raise InputError(f"only backgammon can be read, not {text.tags['variation']!r}")
+    cube = text.tags.get("cubelimit") != "1"
+    terms = Terms(text.length, cube, jacoby=cube and not text.length and text.tags.get("jacoby") == "on")
+    if terms.length > LONGEST_MATCH:
+        raise InputError(f"matches of up to {LONGEST_MATCH} points can be read, and this one has {terms.length}")
+    names = next((game.names for game in text.games if game.names), None)
+    if not names:
+        raise InputError("the match has no game with a line of names and scores")
+    match = ReadMatch(MatchRecord(names, terms), [f"line {s.line}: cannot read {s.text!r}; ignored" for s in text.strays])
+    before = GameText(0, 0)
+    for game in text.games:
+        # After a gap in the file, only a double can show that the Crawford game is past.
+        past = game.number != before.number + 1 and any(entry.text.lower().startswith("doubles") for entry in game.entries)
+        crawford = is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
+        try:
+            if game.names != names:
+                raise InputError(f"expected the score line of {names[0]} and {names[1]}")
+            start = Situation(terms=terms, score=game.score, crawford=bool(crawford)).checked()
+        except InputError as fault:
+            match.problems.append(f"game {game.number}, line {game.line}: {fault}; the game is left out")
+            continue
+        replay = _Replay(start, game)
+        match.record.games.append(replay.record)
+        match.problems.extend(f"game {game.number}, {problem}" for problem in replay.problems)
+        before = game
+    return match
+
+
+class _Replay:
+    """One game. After a doubtful entry, the rest counts only if all of it can be played."""
+
+    def __init__(self, start: Situation, game: GameText) -> None:
+        self.record = GameRecord(game.number, game.score)
+        self._situation = start
+        self._unplayed: tuple[Entry, Situation] | None = None  # a roll that was left without its play
+        self._doubts: list[tuple[int, str]] = []  # how many actions came before each, and its cause
+        moves = [entry for entry in game.entries if re.match(r"\d\d:", entry.text)]
+        if moves:  # a first entry that is alone on its row, with more to come, is the right-hand one
+            self._situation = replace(start, player=moves[0].column if moves[0].paired or len(moves) == 1 else 1)
+        for entry in game.entries:
+            try:
+                self._apply(entry)
+            except InputError as fault:
+                self._doubt(entry, str(fault))
+                del self.record.actions[self._doubts[0][0] :]
+                self.problems = [cause for _, cause in self._doubts]
+                self.problems[0] += "; the rest of the game is left out"
+                return
+        self.problems = [f"{cause}; that entry is not judged, but the game goes on from it" for _, cause in self._doubts]
+
+    def _doubt(self, entry: Entry, cause: str) -> None:
+        self._doubts.append((len(self.record.actions), f"line {entry.line}: {cause}"))
+
+    def _apply(self, entry: Entry) -> None:
+        text = " ".join(entry.text.lower().split())
+        if won := re.fullmatch(r"wins (\d{1,6}) points?( and the match)?", text):
+            if self.record.winner is None:  # a resignation, whose size some programs get wrong
+                size = min(max(math.ceil(int(won[1]) / self._situation.cube), 1), 3)
+                self.record.winner, self.record.points = entry.column, size * self._situation.cube
+        elif re.fullmatch(r"losses \d+ points?|resigns?", text):
+            pass  # the winner's entry follows
+        elif roll := re.fullmatch(r"(\d)(\d): ?(.*)", text):
+            self._expect(entry, answer=False)
+            self._play(entry, checked_dice([int(roll[1]), int(roll[2])]), roll[3])
+        elif cube := re.fullmatch(r"(doubles|beavers|raccoons) ?=+> ?(\d{1,5})|takes|drops|passes", text):
+            self._cube(entry, cube[1] or text, int(cube[2] or 0))
+        else:
+            self._doubt(entry, f"cannot read {entry.text!r}")
+
+    def _expect(self, entry: Entry, answer: bool) -> None:
+        """Check that `entry` comes in turn, and is an `answer` to a double if and only if one is due."""
+        if self.record.winner is not None:
+            raise InputError(f"{entry.text!r} comes after the end of the game")
+        if self._unplayed:
+            (earlier, before), self._unplayed = self._unplayed, None
+            self._doubt(earlier, f"{earlier.text!r} has a legal play, but none is given")
+            self._add_play(Action("illegal play", before, before.board[::-1].copy()))
+        if entry.paired and entry.column != self._situation.decider:
+            raise InputError(f"{entry.text!r} is out of turn")
+        if self._situation.doubled != answer:
+            raise InputError(f"{entry.text!r} answers no double" if answer else "a double has no answer")
+
+    def _play(self, entry: Entry, dice: tuple[int, int], text: str) -> None:
+        before = self._situation.rolled(dice)
+        text = "" if text == "cannot move" else text
+        try:
+            if text.startswith("illegal play"):
+                self._doubt(entry, "the file marks this play as illegal")
+                action = Action("illegal play", before, _snowie_board(text))
+            else:
+                action = Action("play", before, read_play(before.board, dice, text.strip("?") and text)[1])
+        except IllegalPlay as fault:
+            if not text.strip("?"):  # a resignation after rolling, if the game ends here
+                self._unplayed = entry, before
+                return
+            action = Action("illegal play", before, as_written(before.board, text))
+            self._doubt(entry, str(fault))
+        self._add_play(action)
+
+    def _add_play(self, action: Action) -> None:
+        before = action.situation
+        self.record.actions.append(action)
+        self._situation = before.played(action.after)
+        if size := points_lost(action.after):
+            self.record.winner, self.record.points = before.player, int(payout(size, before.stakes))
+
+    def _cube(self, entry: Entry, word: str, value: int) -> None:
+        situation, actions = self._situation, self.record.actions
+        if word in ("beavers", "raccoons") and actions and actions[-1].kind == "take" and value == 2 * situation.cube:
+            self._situation = replace(situation, cube=value).checked()  # a raccoon: the taker keeps the cube
+            return
+        self._expect(entry, answer=word != "doubles")
+        if word == "doubles":
+            if not actions or situation.owner == 1 - situation.player or situation.crawford or not situation.terms.cube:
+                raise InputError("the cube cannot be turned here")
+            if value != 2 * situation.cube:
+                raise InputError(f"the cube goes from {situation.cube} to {2 * situation.cube}, not {value}")
+            actions.append(Action("double", situation))
+            self._situation = situation.offered()
+        elif word in ("drops", "passes"):
+            actions.append(Action("pass", situation))
+            self.record.winner, self.record.points = situation.player, situation.cube
+        else:
+            actions.append(Action("take", situation))
+            self._situation = replace(situation.taken(), cube=value or 2 * situation.cube).checked()
+
+
+def _snowie_board(text: str) -> Array:
+    """The position in `Illegal play (...)`, which has the next player's checkers positive."""
+    fields = text.strip(");").split(";")[-28:-2]
+    if len(fields) != 26 or not all(re.fullmatch(r"-?[0-9]{1,2}", field) for field in fields):
+        raise InputError("cannot read the position after the illegal play")
+    their_bar, *points, bar = map(int, fields)
+    return from_places([-abs(their_bar), *points, abs(bar)])

@@ -1,0 +1,72 @@
+"""Saved games: one small JSON file for each, rewritten after every decision."""
+
+import time
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+import msgspec
+from platformdirs import user_data_path
+
+from gammon.errors import InputError
+from gammon.files import read_text, write_whole
+from gammon.terminal.game import Event, Game, Setup
+
+VERSION = 1
+LARGEST_FILE = 16 * 2**20
+
+
+class _Stamp(msgspec.Struct):
+    format: str
+    version: int
+
+
+class _Saved(_Stamp):
+    setup: Setup
+    seed: int
+    finished: bool
+    events: list[Event]
+
+
+def folder() -> Path:
+    return user_data_path("gammon") / "games"
+
+
+def fresh_path(place: Path, suffix: str) -> Path:
+    stem = time.strftime("%Y-%m-%d-%H%M%S")
+    return next(path for n in count() if not (path := place / f"{stem}{f'_{n}' if n else ''}{suffix}").exists())
+
+
+def save(game: Game, path: Path) -> None:
+    finished = game.match_over or (game.game_over and not game.setup.terms.length)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_whole(path, msgspec.json.encode(_Saved("gammon game", VERSION, game.setup, game.seed, finished, game.events)))
+
+
+def load(path: Path) -> Game:
+    saved = _read(path)
+    try:
+        return Game(saved.setup, saved.seed, saved.events)
+    except (InputError, OverflowError) as fault:
+        raise InputError(f"{path} is damaged: {fault}") from None
+
+
+def unfinished() -> Iterator[tuple[Path, Setup]]:
+    """The games that can be resumed, latest first. A file that cannot be read is left alone."""
+    for path in sorted(folder().glob("*.json"), key=lambda path: -path.stat().st_mtime):
+        try:
+            saved = _read(path)
+        except InputError:
+            continue
+        if not saved.finished:
+            yield path, saved.setup
+
+
+def _read(path: Path) -> _Saved:
+    text = read_text(path, LARGEST_FILE)
+    try:
+        if msgspec.json.decode(text, type=_Stamp).version > VERSION:
+            raise InputError(f"{path} was saved by a newer gammon")
+        return msgspec.json.decode(text, type=_Saved)
+    except (msgspec.DecodeError, RecursionError) as fault:
+        raise InputError(f"{path} is not a saved game: {fault}") from None

@@ -1,0 +1,33 @@
+"""The picture of one or more runs: strength against time and games, loss, and throughput."""
+
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from gammon.formats.text import printable
+from selfplay.arena.metrics import Line, results_against, strongest_opponent
+
+
+def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
+    figure = Figure(figsize=(11, 7), dpi=110, layout="constrained")
+    (by_time, by_games), (loss, speed) = figure.subplots(2, 2)
+    for index, (name, lines) in enumerate(runs.items()):
+        colour, opponent = f"C{index}", strongest_opponent(lines)
+        label = printable(f"{name} against {opponent}").replace("$", r"\$")
+        scored = results_against(lines, opponent)
+        means, widths = [r["ppg"] for _, r in scored], [r["ci95"] for _, r in scored]
+        minutes, games = [line["seconds"] / 60 for line, _ in scored], [line["games"] for line, _ in scored]
+        for axes, spent in ((by_time, minutes), (by_games, games)):
+            axes.errorbar(spent, means, widths, color=colour, marker="o", markersize=3, capsize=2, label=f" {label}")
+        for axes, key in ((loss, "loss"), (speed, "games_per_second")):
+            known = [line for line in lines if line.get(key) is not None]
+            axes.plot([line["seconds"] / 60 for line in known], [line[key] for line in known], ".-", color=colour)
+    by_time.set(title="Strength by time", xlabel="minutes", ylabel="cubeless points per game, ± 95%")
+    by_games.set(title="Strength by games", xlabel="self-play games", xscale="log")
+    loss.set(title="Loss", xlabel="minutes", ylabel="mean squared TD error (points²)", yscale="log")
+    speed.set(title="Throughput", xlabel="minutes", ylabel="games per second", ylim=(0, 1.1 * speed.get_ylim()[1]))
+    for axes in figure.axes:
+        axes.grid(alpha=0.25)
+        axes.spines[["top", "right"]].set_visible(False)
+    by_time.legend(loc="lower right")
+    figure.savefig(path)

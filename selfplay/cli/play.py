@@ -1,0 +1,105 @@
+"""`gammon play`."""
+
+import secrets
+import shlex
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from gammon.errors import InputError
+from gammon.formats.text import printable
+from selfplay.cli.console import ENGINE, PLAYER_HELP, Jacoby, Match, Seed, Stopped, on_signals, say
+
+if TYPE_CHECKING:
+    from gammon.terminal.controller import Controller
+    from gammon.terminal.game import Game, Setup
+
+
+def play(
+    player: Annotated[str | None, typer.Argument(help=f"{PLAYER_HELP}.  [default: {ENGINE}]")] = None,
+    match: Match = None,
+    cube: Annotated[bool, typer.Option(help="Play with the doubling cube.")] = True,
+    jacoby: Jacoby = False,
+    tutor: Annotated[bool, typer.Option("--tutor", help="Warn before a mistake counts.")] = False,
+    own_dice: Annotated[bool, typer.Option("--own-dice", help="Type in every roll, to follow a real board.")] = False,
+    start: Annotated[str | None, typer.Option("--from", metavar="XGID", help="Start here, with you on roll.")] = None,
+    seed: Seed = None,
+    new: Annotated[bool, typer.Option("--new", help="Start afresh, though a game like this is unfinished.")] = False,
+    resume: Annotated[Path | None, typer.Option(metavar="FILE", help="Go on with this saved game.")] = None,
+    plain: Annotated[bool, typer.Option("--plain", help="Line by line, for pipes and screen readers.")] = False,
+) -> None:
+    """Play in the terminal. The same command goes on with an unfinished game."""
+    from gammon.terminal import saves
+    from gammon.terminal.coach import Coach
+    from gammon.terminal.controller import Controller
+    from selfplay.arena.entrants import entered, search_of
+
+    if resume and (player or match or jacoby or own_dice or start or new or seed is not None or not cube):
+        raise InputError("a saved game keeps its own opponent and rules: with --resume, give only --tutor or --plain")
+    game, path = _opened(_setup(player or ENGINE, match, cube, jacoby, own_dice, start), seed, new, resume)
+    with entered(game.setup.opponent, game.setup.terms) as opponent, entered(ENGINE) as coach:
+        controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
+        try:
+            _show(controller, plain or not (sys.stdin.isatty() and sys.stdout.isatty()))
+        finally:
+            game = controller.game
+            if not game.match_over and game.events:
+                saves.save(game, path)
+                say(f"Saved. To go on: gammon play --resume {shlex.quote(str(path))}")
+            if game.game_over and not game.setup.own_dice and (game.match_over or not game.setup.terms.length):
+                say(f"The dice came from --seed {game.seed}.")
+
+
+def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> "Setup":
+    from gammon.formats.situation_ids import read_situation, to_xgid
+    from gammon.rules.situation import Terms
+    from gammon.terminal.game import HUMAN, Setup
+    from selfplay.arena.entrants import anchored
+
+    if not start:
+        return Setup(anchored(player), Terms(match or 0, cube, jacoby), None, own_dice)
+    pasted = read_situation(start)
+    if match and match != pasted.terms.length:
+        raise InputError(f"the position is from a game of other terms ({pasted.terms}): leave out --match")
+    if not pasted.board.any(axis=1).all():
+        raise InputError("the position is of a game that is over")
+    if pasted.decider != HUMAN:
+        owner = None if pasted.owner is None else 1 - pasted.owner
+        pasted = replace(pasted, player=1 - pasted.player, owner=owner, score=(pasted.score[1], pasted.score[0]))
+    terms = Terms(pasted.terms.length, cube, jacoby or (cube and pasted.terms.jacoby))
+    return Setup(anchored(player), terms, to_xgid(pasted), own_dice)
+
+
+def _opened(setup: "Setup", seed: int | None, new: bool, resume: Path | None) -> tuple["Game", Path]:
+    """A seed always means a new game, so that anyone can replay its dice."""
+    from gammon.terminal import saves
+    from gammon.terminal.game import Game
+
+    if not (resume or new or seed is not None):
+        resume = next((path for path, saved in saves.unfinished() if saved == setup), None)
+    if resume:
+        game = saves.load(resume)
+        say("Going on with your saved game; --new starts another.")
+        return game, resume
+    return Game(setup, secrets.randbelow(10**9) if seed is None else seed), saves.fresh_path(saves.folder(), ".json")
+
+
+def _show(controller: "Controller", plain: bool) -> None:
+    if plain:
+        from gammon.terminal.plain import play_plain
+
+        sys.stdin.reconfigure(errors="replace")  # type: ignore[union-attr]
+        play_plain(controller, lambda prompt: input(printable(prompt)), say)
+        return
+    from gammon.terminal.screen import GameScreen
+
+    screen, signals = GameScreen(controller), []
+    with on_signals(lambda number: (signals.append(number), screen.exit())[0]):  # type: ignore[func-returns-value]
+        screen.run()
+    if signals:
+        raise Stopped(signals[0])
+    if screen.return_code:
+        raise typer.Exit(1)

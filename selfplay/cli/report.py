@@ -1,0 +1,35 @@
+"""`gammon report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gammon.errors import InputError
+from selfplay.cli.console import clock, columns, interval, png_path, say
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run directories, finished or not.")],
+    output: Annotated[Path | None, typer.Option(help="The PNG to write.  [default: report.png in the first run]")] = None,
+) -> None:
+    """Summarise runs, and draw their strength, loss and speed."""
+    from selfplay.arena.metrics import best_line, read_metrics, results_against, strongest_opponent
+    from selfplay.arena.report import draw_report
+
+    histories = {str(run): read_metrics(run) for run in runs}
+    rows = [["run", "opponent", "time", "games", "games/s", "latest result", "best weights at"]]
+    for name, lines in histories.items():
+        if not lines:
+            raise InputError(f"{name} has no metrics: it is not a run directory, or has no checkpoint yet")
+        last, best, opponent = lines[-1], best_line(lines), strongest_opponent(lines)
+        latest = [interval(result["ppg"], result["ci95"]) for _, result in results_against(lines, opponent)[-1:]]
+        rows.append([
+            *(name, opponent or "-", clock(last["seconds"]), f"{last['games']:,}"),
+            *(f"{last['games'] / max(last['seconds'], 1e-3):,.0f}", *(latest or ["-"])),
+            f"{best['games']:,} games" if best else "-",
+        ])  # fmt: skip
+    say(columns(rows, left=2))
+    output = png_path(output or runs[0] / "report.png")
+    draw_report(histories, output)
+    say(f"\nThe picture is {output}")

@@ -1,0 +1,31 @@
+"""`gammon serve`."""
+
+from typing import Annotated
+
+import typer
+
+from gammon.errors import InputError
+from selfplay.cli.console import ENGINE, PLAYER_HELP, Jacoby, say
+
+
+def serve(
+    player: Annotated[str, typer.Argument(help=PLAYER_HELP)] = ENGINE,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 4242,
+    host: Annotated[str, typer.Option(help="The address to listen on. The protocol has no passwords.")] = "127.0.0.1",
+    jacoby: Jacoby = False,
+) -> None:
+    """Play as gnubg's external player, so that gnubg's own board can face this player."""
+    from gammon.players.server import PlayerServer
+    from gammon.rules.situation import Terms
+    from selfplay.arena.entrants import entered
+
+    with entered(player, Terms(jacoby=jacoby)) as entrant:
+        try:
+            server = PlayerServer((host, port), entrant.player, jacoby)
+        except OSError as fault:
+            raise InputError(f"cannot listen on {host}:{port}: {fault.strerror}") from None
+        with server:
+            address = f"{host}:{server.server_address[1]}"
+            say(f"{player} is listening on {address}; Ctrl-C ends it. In gnubg, type:")
+            say(f"  set beavers 0\n  set jacoby {'on' if jacoby else 'off'}\n  set player 0 external {address}")
+            server.serve_forever()
