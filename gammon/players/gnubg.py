@@ -25,6 +25,9 @@ from gammon.rules.stakes import CUBELESS
 DEEPEST = 4
 START_SECONDS, REPLY_SECONDS = 30, 600
 
+# One at a time: first starts race to make gnubg's settings folder, and a fork can hold another's port.
+_STARTING = threading.Lock()
+
 
 def find_program() -> str | None:
     """Debian puts it in /usr/games, which is often not on the PATH."""
@@ -95,7 +98,8 @@ class Gnubg:
     def _ask(self, request: str) -> str:
         thread = threading.get_ident()
         if thread not in self._servers:
-            self._servers[thread] = _Server(self._program, self._settings)
+            with _STARTING:
+                self._servers[thread] = _Server(self._program, self._settings)
         return self._servers[thread].ask(request)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from gammon.errors import InputError
 from gammon.players.bearoff import WithBearoff
 from gammon.players.cube import normalised, rolling_values, worth
-from gammon.players.evaluator import Evaluator, equity, flipped
+from gammon.players.evaluator import Evaluator, choose, equity, flipped
 from gammon.rules.afterstates import Afterstates, afterstates
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from gammon.rules.games import Games, results
@@ -80,6 +80,9 @@ class Search:
         self.plies, self.breadth = plies, breadth or Breadth()
 
     def plays(self, games: Games, dice: Array, stakes: Array) -> Array:
+        if not self.plies and (stakes == CUBELESS).all():  # the commonest case needs no stakes
+            options = afterstates(games.boards, dice)
+            return choose(options, self.evaluator.chances(options.boards)).boards
         ranking = self.rank(games.boards, dice, stakes)
         return ranking.options.boards[ranking.best()]
 

@@ -57,12 +57,16 @@ def draw(seed: int, stream: int, index: int, limit: int) -> int:
     return np.int64(bits >> np.uint64(24)) * limit >> 40  # type: ignore[return-value]
 
 
+@routine
+def roll_of(seed: int, game: int, turn: int, opening: bool) -> tuple[int, int]:
+    outcome = draw(seed, game, turn, 30 if opening else 36)
+    first, second = outcome % 6 + 1, outcome // 6 + 1
+    if opening and second >= first:
+        second += 1
+    return max(first, second), min(first, second)
+
+
 @kernel
 def _roll(worker: int, workers: int, games: Array, turns: Array, seed: int, openings: bool, dice: Array) -> None:
     for i in range(worker, len(games), workers):
-        opening = openings and turns[i] == 0
-        outcome = draw(seed, games[i], turns[i], 30 if opening else 36)
-        first, second = outcome % 6 + 1, outcome // 6 + 1
-        if opening and second >= first:
-            second += 1
-        dice[i, 0], dice[i, 1] = max(first, second), min(first, second)
+        dice[i, 0], dice[i, 1] = roll_of(seed, games[i], turns[i], openings and turns[i] == 0)

@@ -133,9 +133,10 @@ def _shared(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
 
 @cache
 def _cache_folder(package: Path) -> Path:
-    """Kernels may call routines of their own package and of this one."""
+    """Named by the sources of `package`, and of those whose routines any kernel may call."""
     digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
-    for source in sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")}):
+    folders = {package, Path(__file__).parent, *package.parent.glob("network")}
+    for source in sorted(path for folder in folders for path in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return user_cache_path("gammon") / "kernels" / digest.hexdigest()[:16]
 

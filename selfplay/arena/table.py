@@ -103,7 +103,7 @@ class Table:
     def _cube(self, games: Games, seats: Array, stakes: Array) -> Array:
         """Ask for doubles, and turn the cube in `stakes` for those taken. Returns those passed."""
         passed, allowed = np.zeros(len(games), bool), may_double(stakes) & (games.turns > 0)
-        for seat, player in enumerate(self.players):
+        for seat, player in enumerate(self.players if allowed.any() else ()):
             rows = (allowed & (seats == seat)).nonzero()[0]
             if len(rows) and len(rows := rows[player.doubles(games.boards[rows], stakes[rows])]):
                 taken = self.players[1 - seat].takes(games.boards[rows], stakes[rows])

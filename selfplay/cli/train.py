@@ -1,7 +1,9 @@
 """`gammon train`."""
 
+import signal
 from contextlib import ExitStack
 from pathlib import Path
+from threading import Event
 from typing import Annotated
 
 import typer
@@ -35,13 +37,18 @@ def train(
     from selfplay.training.cluster import joined
     from selfplay.training.run import Run
 
-    signals: list[int] = []
+    stop, signals = Event(), []
+
+    def on_signal(number: int) -> None:
+        signals.append(number)
+        stop.set()
+
     with ExitStack() as resources:
         cluster = resources.enter_context(joined(choose_device(device)))
         threads = usable_threads(cluster.device, threads)
         session = Run(run.expanduser(), given, init, cluster, threads, resources)
         progress = resources.enter_context(Progress(session, cluster, threads))
-        with on_signals(signals.append):
-            session.train(lambda: bool(signals), progress.on_round, progress.on_checkpoint)
+        with on_signals(on_signal):
+            session.train(stop, progress.on_round, progress.on_checkpoint)
     if signals or not session.finished:
-        raise Stopped(signals[0] if signals else 15)
+        raise Stopped(signals[0] if signals else signal.SIGTERM)

@@ -59,15 +59,20 @@ def _losses_ruled_out(us: Side, them: Side) -> int:
     return word(least > 1, least > 2 or worst < 2, worst < 3, False)
 
 
+@routine
+def encode_one(board: Array, extended: bool, words: Array) -> None:
+    ours, theirs = board[0], board[1]
+    us, them = _encode_points(ours, words[:24]), _encode_points(theirs, words[24:])
+    words[48] = word(ours[BAR - 1], theirs[BAR - 1], CHECKERS - checkers(us), CHECKERS - checkers(them))
+    words[49] = 1
+    flags = _losses_ruled_out(them, us) | _losses_ruled_out(us, them) << 24 | in_contact(us, them) << 48
+    words[50], words[51] = flags & 0x7FFFFFFF, flags >> 32
+    if extended:
+        describe(ours, True, us, them, words[52:])
+        describe(theirs, False, them, us, words[62:])
+
+
 @kernel
 def _encode(worker: int, workers: int, boards: Array, extended: bool, words: Array) -> None:
     for i in range(worker, len(boards), workers):
-        ours, theirs, row = boards[i, 0], boards[i, 1], words[i]
-        us, them = _encode_points(ours, row[:24]), _encode_points(theirs, row[24:])
-        row[48] = word(ours[BAR - 1], theirs[BAR - 1], CHECKERS - checkers(us), CHECKERS - checkers(them))
-        row[49] = 1
-        flags = _losses_ruled_out(them, us) | _losses_ruled_out(us, them) << 24 | in_contact(us, them) << 48
-        row[50], row[51] = flags & 0x7FFFFFFF, flags >> 32
-        if extended:
-            describe(ours, True, us, them, row[52:])
-            describe(theirs, False, them, us, row[62:])
+        encode_one(boards[i], extended, words[i])

@@ -15,7 +15,8 @@ from selfplay.network.features import INPUTS, RULED_OUT, encode
 from selfplay.network.layers import Layers, random_matrices
 from selfplay.network.pruner import PRUNER_INPUTS, UNITS, Pruner
 
-OUTCOMES = 6
+POINTS = (1.0, 2.0, 3.0, -1.0, -2.0, -3.0)  # of each outcome, to the side on roll
+OUTCOMES = len(POINTS)
 
 CUMULATIVE = torch.block_diag(torch.ones(3, 3).tril(), torch.ones(3, 3).tril()[:, 1:])
 """(6, 5): from the exclusive outcomes to the five cumulative chances."""

@@ -20,7 +20,8 @@ from selfplay.training.returns import lambda_returns
 
 MARGIN = 0.1  # plays that the pruner puts further behind its first choice are not scored
 PAIRS_EVERY = 4  # turns between the pruner's lessons
-_LUCK_ROWS = 2048  # boards to a task: small enough to keep every thread busy to the end
+_SHARD_GAMES = 1024
+_LUCK_SCORES = 3072  # to a task: few enough to keep every thread busy to the end
 
 
 class Lesson(NamedTuple):
@@ -44,7 +45,9 @@ class Actor:
 
     def __init__(self, recipe: Recipe, games: Games, stride: int, pool: Executor, threads: int) -> None:
         self._recipe, self._stride, self._pool = recipe, stride, pool
-        edges = np.linspace(0, len(games), min(threads, len(games)) + 1, dtype=int)
+        # One thread is learning as the round begins. Spare shards even out the finish.
+        shards = min(max(threads - 1, len(games) // _SHARD_GAMES), 4 * threads - 3, len(games)) or 1
+        edges = np.linspace(0, len(games), shards + 1, dtype=int)
         self._shards = [games.only(slice(*edges[index : index + 2])) for index in range(len(edges) - 1)]
         self._start = beside(games.boards, START)
         self._gauge = LuckGauge(recipe.rolls, games.boards) if recipe.rolls > 1 else None
@@ -101,7 +104,7 @@ class Actor:
 
     def _luck(self, network: Network, boards: Array, played: _Turn) -> Array:
         assert self._gauge
-        rows = len(boards) if isinstance(boards, torch.Tensor) else _LUCK_ROWS
+        rows = len(boards) if isinstance(boards, torch.Tensor) else _LUCK_SCORES // (self._recipe.rolls - 1)
         columns = boards, played.dice.reshape(-1, 2), played.first_choice.reshape(-1, 5)
         pieces = ([column[first : first + rows] for first in range(0, len(boards), rows)] for column in columns)
         return self._xp.concat(list(self._pool.map(partial(self._gauge, network), *pieces)))

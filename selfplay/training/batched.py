@@ -53,7 +53,7 @@ class BatchedTrainer:
         self._actor = Actor(recipe, games, len(games) * cluster.size, pool, threads - learning_threads)
 
     def round(self, index: int, progress: float) -> tuple[int, int]:
-        """Returns the games that this rank finished, and those that it cut off."""
+        """A short stretch of play and learning. Returns the games that this rank finished, and those that it cut off."""
         rate = self._recipe.learning_rate * (1 - progress)
         learning = self._learning.submit(self._learn, self._lesson, rate, index)
         self._lesson, finished, capped = self._actor.play(self._acting, index)
@@ -62,6 +62,7 @@ class BatchedTrainer:
         return finished, capped
 
     def network(self) -> Network:
+        """The weights to play with."""
         return Network(self._average, self._recipe.activation)
 
     def take_loss(self) -> float | None:

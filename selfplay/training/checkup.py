@@ -1,21 +1,25 @@
 """The evaluation matches at a checkpoint, held to a small share of the run's time."""
 
 import time
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from functools import partial, reduce
+from threading import Event
 from typing import Any
 
+import numpy as np
 import torch
 
 from gammon.players.search import Search
-from selfplay.arena.duel import duel
-from selfplay.arena.entrants import BASELINES, CUBELESS_TERMS, entered
+from selfplay.arena.duel import Tally
+from selfplay.arena.entrants import BASELINES, CUBELESS_TERMS, Entrant, entered
 from selfplay.arena.table import Table
 from selfplay.network.devices import fastest_dtype, thread_pool
 from selfplay.network.network import Network
 
-SHARE = 0.03  # of the run's time
-BASELINE_GAMES, FINAL_BASELINE_GAMES, MOST_GAMES = 64, 512, 100_000
+SHARE = 0.04  # of the run's time
+BASELINE_GAMES, FINAL_BASELINE_GAMES = 64, 512
+FEWEST_GAMES, MOST_GAMES = 32, 2**16  # against the strong opponent
 SEED = 2**62  # the same dice at every checkpoint, and none that a user is likely to pick
 
 
@@ -23,29 +27,38 @@ class Checkup:
     def __init__(self, opponent: str, device: torch.device, threads: int, resources: ExitStack) -> None:
         self._device, self._threads = device, threads
         self._pool = resources.enter_context(thread_pool(threads))
-        names = [*BASELINES, *([opponent] if opponent and opponent not in BASELINES else [])]
-        self._opponents = [resources.enter_context(entered(name, device=device, exact=False)) for name in names]
+        self._baselines = [Entrant(name, player()) for name, player in BASELINES.items()]
+        self._strong = None
+        if opponent and opponent not in BASELINES:
+            self._strong = resources.enter_context(entered(opponent, device=device, exact=False))
         self._owed = 0.0  # seconds of evaluation that training has earned
+        self._pace = 0.0  # games a second, as last measured against the strong opponent
 
-    def earn(self, seconds: float) -> None:
-        self._owed += SHARE * seconds
+    def results(self, network: Network, trained: float, final: bool, stop: Event) -> list[dict[str, Any]]:
+        """Against the baselines, then the strong opponent for what `trained` more seconds allow.
 
-    def results(self, network: Network, final: bool, interrupted: Callable[[], bool]) -> list[dict[str, Any]]:
-        """Against the baselines, then against the strong opponent for as long as time allows."""
-        player = Search(network.to(self._device, fastest_dtype(self._device)))
-        deadline = time.monotonic() + self._owed
-        results = []
-        for opponent in self._opponents:
-            strong = opponent.name not in BASELINES
-            if strong and time.monotonic() > deadline and not final:
-                break
-            table = Table((player, opponent.player), judge=player if strong else None)
-            limit = MOST_GAMES if strong else FINAL_BASELINE_GAMES if final else BASELINE_GAMES
-            largest = 8192 if self._device.type == "cuda" else 512
-            with closing(duel(table, CUBELESS_TERMS, SEED, limit, self._pool, self._threads, largest)) as tallies:
-                for tally in tallies:  # noqa: B007
-                    if interrupted() or (strong and time.monotonic() > deadline):
-                        break
-            results.append({"opponent": opponent.name, **opponent.facts, **tally.figures()})
-        self._owed = deadline - time.monotonic()
-        return results
+        An opponent so slow that it has used up more than that sits out until the time is made up.
+        """
+        player, started = Search(network.to(self._device, fastest_dtype(self._device))), time.monotonic()
+        self._owed += SHARE * trained
+        numbers = np.arange(FINAL_BASELINE_GAMES if final else BASELINE_GAMES)
+        try:
+            tables = [Table((player, baseline.player), abandoned=stop) for baseline in self._baselines]
+            tallies = list(self._pool.map(lambda table: Tally().plus(table.contest(CUBELESS_TERMS, SEED, numbers)), tables))
+            if self._strong and (final or self._owed > -SHARE * trained):
+                tallies.append(self._long_match(Table((player, self._strong.player), player, abandoned=stop), started))
+        except CancelledError:
+            return []
+        self._owed -= time.monotonic() - started
+        opponents = filter(None, [*self._baselines, self._strong])
+        return [{"opponent": o.name, **o.facts, **tally.figures()} for o, tally in zip(opponents, tallies, strict=False)]
+
+    def _long_match(self, table: Table, checkup_started: float) -> Tally:
+        started = time.monotonic()
+        games = min(max(int(self._pace * (self._owed + checkup_started - started)) // 2 * 2, FEWEST_GAMES), MOST_GAMES)
+        # Small batches spend their time in Python, which threads cannot share.
+        most = 8192 if self._device.type == "cuda" else min(max(games // self._threads, 128), 1024)
+        batches = np.array_split(np.arange(games), -(-games // most))
+        tally = reduce(Tally.plus, self._pool.map(partial(table.contest, CUBELESS_TERMS, SEED), batches), Tally())
+        self._pace = games / (time.monotonic() - started)
+        return tally

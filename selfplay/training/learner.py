@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from selfplay.network.features import BYTES, encode
 from selfplay.network.layers import Layers
-from selfplay.network.network import CUMULATIVE, outcomes
+from selfplay.network.network import CUMULATIVE, POINTS, outcomes
 from selfplay.training.actor import Lesson
 from selfplay.training.cluster import Cluster
 from selfplay.training.recipe import Recipe
@@ -33,7 +32,7 @@ class Learner:
         # Cumulative chances and the constant 1 determine the six exclusive outcomes.
         inverse = torch.linalg.inv(torch.cat([CUMULATIVE, torch.ones(6, 1)], 1)).round().to(device)
         self._exclusive, self._exclusive_base = inverse[:5].T, inverse[5:].T
-        self._points = torch.tensor([1.0, 2, 3, -1, -2, -3], device=device)
+        self._points = torch.tensor(POINTS, device=device)
         value, pruner = Layers(matrices[:-2], recipe.activation, dtype), Layers(matrices[-2:], "relu", dtype)
         batch = max(1, recipe.batch // cluster.size)
         self._value = _Student(value, self._cross_entropy_slope, batch, recipe.weight_decay, cluster)
@@ -48,11 +47,13 @@ class Learner:
         self._pruner.layers.refresh()
 
     def learn(self, lesson: Lesson, rate: float, round_: int) -> None:
-        random = np.random.default_rng([self._recipe.seed, round_])
         features = torch.as_tensor(encode(lesson.boards, self._recipe.features))
-        self._value.study(features, torch.as_tensor(lesson.targets), rate, random)
+        self._value.study(features, torch.as_tensor(lesson.targets), rate, self._recipe.seed ^ round_)
+        self.teach_pruner(lesson, rate, round_)
+
+    def teach_pruner(self, lesson: Lesson, rate: float, round_: int) -> None:
         pairs = torch.as_tensor(encode(lesson.pairs.reshape(-1, 2, 25), "tesauro")).view(-1, 2, BYTES)
-        self._pruner.study(pairs, torch.as_tensor(lesson.gaps), rate, random)
+        self._pruner.study(pairs, torch.as_tensor(lesson.gaps), rate, self._recipe.seed ^ round_)
 
     def take_loss(self) -> float | None:
         """The mean squared difference, in points, between values and targets since the last call."""
@@ -93,12 +94,12 @@ class _Student:
     def state(self) -> list[Tensor]:
         return [self._steps, *(tensor for optimizer in self._optimizers for tensor in optimizer.state())]
 
-    def study(self, features: Tensor, targets: Tensor, rate: float, random: np.random.Generator) -> None:
+    def study(self, features: Tensor, targets: Tensor, rate: float, seed: int) -> None:
         if not self._buffers:
             self._buffers = [column.new_empty(self._batch, *column.shape[1:]) for column in (features, targets)]
         # The last batch is filled up from the start of the order.
         steps = range(int(self._steps), int(self._steps) + max(1, round(len(targets) / self._batch)))
-        generator = torch.Generator(targets.device).manual_seed(int(random.integers(2**62)))
+        generator = torch.Generator(targets.device).manual_seed(seed)
         order = torch.randperm(len(targets), generator=generator, device=targets.device)
         order = order[torch.arange(len(steps) * self._batch, device=order.device) % len(order)]
         schedule = torch.tensor([self._rates_at(step, rate) for step in steps], device=order.device)

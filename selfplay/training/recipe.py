@@ -38,17 +38,17 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     hidden: _Shape = ()
     activation: Literal["silu", "relu", "sigmoid"] = "silu"
 
-    # Learning. The two classic learners update after every move, with eligibility traces.
-    learner: Literal["batched", "td-lambda", "q-lambda"] = "batched"
+    # Learning. The online learner updates after every move, with eligibility traces.
+    learner: Literal["batched", "online"] = "batched"
     lambda_: _Share = 0.7
     learning_rate: Annotated[float, Meta(ge=0, le=10)] = 0
-    exploration: _Share = 0.0  # q-lambda's share of random plays
+    exploration: _Share = 0.0  # the online learner's share of random plays, which makes it Q(λ)
 
     # The batched learner.
     batch: Annotated[int, Meta(ge=0, le=2**20)] = 0  # positions to a step, over all ranks
     weight_decay: _Share = 0.05
     parallel_games: Annotated[int, Meta(ge=0, le=2**20)] = 0  # over all ranks
-    turns: Annotated[int, Meta(ge=1, le=1024)] = 8  # to a round
+    turns: Annotated[int, Meta(ge=1, le=1024)] = 4  # to a round
     rolls: Literal[0, 1, 3, 7, 21] = 0  # scored at each turn, to take the luck out of the targets
     shortlist: Annotated[int, Meta(ge=2, le=64)] = 3  # plays that the pruner passes on
     rare_starts: _Share = 0.0  # games that begin from a rare position
@@ -90,8 +90,8 @@ def _objections(recipe: Recipe) -> Iterable[str]:
         yield f"hidden layers of that size have over {MOST_PARAMETERS:,} weights"
     if max(recipe.parallel_games, recipe.batch) * recipe.turns > MOST_SAMPLES:
         yield f"parallel_games times turns must be at most {MOST_SAMPLES:,}"
-    if recipe.exploration and recipe.learner != "q-lambda":
-        yield "exploration belongs to the q-lambda learner"
+    if recipe.exploration and recipe.learner != "online":
+        yield "exploration belongs to the online learner"
 
 
 def merged(base: Settings, over: Settings) -> Settings:

@@ -8,9 +8,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol
-
-from torch import Tensor
+from threading import Event
 
 from gammon.errors import InputError
 from selfplay.arena.metrics import Line
@@ -20,30 +18,17 @@ from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkpoint import Checkpoint, Totals
 from selfplay.training.checkup import Checkup
 from selfplay.training.cluster import Cluster
+from selfplay.training.online import OnlineTrainer
 from selfplay.training.recipe import DEFAULT_MINUTES, Recipe, Settings, build, merged
 from selfplay.training.run_directory import RunDirectory
 from selfplay.training.sizing import sized
 
 FIXED = ("seed", "features", "activation", "learner")  # settings that a run can never change
-FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 10.0, 0.4  # seconds, and the gap as a share of the time so far
+FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
 LONGEST_ROUND = 120.0  # seconds; anything longer was a suspended machine, and is not charged
 OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # nor is the time that the first rounds spend on compiling
 
 log = logging.getLogger("gammon")
-
-
-class Trainer(Protocol):
-    def round(self, index: int, progress: float) -> tuple[int, int]:
-        """A short stretch of play and learning. Returns the games finished and those cut off."""
-
-    def network(self) -> Network:
-        """The weights to play with."""
-
-    def take_loss(self) -> float | None:
-        """The mean squared TD error, in points, since the last call."""
-
-    def state(self) -> dict[str, Tensor]:
-        """All else that is needed to go on exactly."""
 
 
 class Run:
@@ -59,7 +44,8 @@ class Run:
         self.recipe = build(json.loads(cluster.leaders_bytes(settings)))
         start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
         self.totals = start.totals
-        self._trainer = _trainer(self.recipe, start, cluster, threads, resources)
+        trainer = OnlineTrainer if self.recipe.learner == "online" else BatchedTrainer
+        self._trainer = trainer(self.recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources)
         self._logged = replace(self.totals)  # at the last line of metrics
         self._training_seconds = 0.0  # since then
 
@@ -99,30 +85,30 @@ class Run:
         return self.totals.progress(self.recipe) >= 1
 
     def train(
-        self, interrupted: Callable[[], bool], on_round: Callable[[Totals], None], on_checkpoint: Callable[[Line], None]
+        self, stop: Event, on_round: Callable[[Totals], None], on_checkpoint: Callable[[Line], None]
     ) -> None:
-        """Until the budget is spent or any rank is `interrupted`; either way, all is saved."""
+        """Until the budget is spent or `stop` is set on any rank; either way, all is saved."""
         totals, leads = self.totals, self._cluster.leads
         if self.finished:
             metrics = self.directory.metrics
             if leads and not (metrics and metrics[-1]["games"] == totals.games and metrics[-1]["results"]):
-                on_checkpoint(self._evaluate(self._trainer.network(), interrupted))
+                on_checkpoint(self._evaluate(self._trainer.network(), stop))
             return
-        due, clock, stop = self._next_checkpoint(), time.monotonic(), False
+        due, clock, stopped = self._next_checkpoint(), time.monotonic(), False
         opened = totals.rounds + OPENING_ROUNDS
-        while not (stop or self.finished):
+        while not (stopped or self.finished):
             finished, capped = self._trainer.round(totals.rounds, totals.progress(self.recipe))
             longest = LONGEST_OPENING if totals.rounds < opened else LONGEST_ROUND
             seconds, clock = min(time.monotonic() - clock, longest), time.monotonic()
             # All ranks keep rank 0's time, so that they agree on every decision.
-            shared = self._cluster.total([finished, capped, seconds * leads, interrupted()])
+            shared = self._cluster.total([finished, capped, seconds * leads, stop.is_set()])
             totals.games, totals.capped = totals.games + int(shared[0]), totals.capped + int(shared[1])
-            totals.rounds, totals.seconds, stop = totals.rounds + 1, totals.seconds + shared[2], shared[3] > 0
+            totals.rounds, totals.seconds, stopped = totals.rounds + 1, totals.seconds + shared[2], shared[3] > 0
             self._training_seconds += shared[2]
             on_round(totals)
-            if stop or self.finished or totals.seconds >= due:
+            if stopped or self.finished or totals.seconds >= due:
                 paused, due = time.monotonic(), self._next_checkpoint()
-                if line := self._checkpoint(interrupted):
+                if line := self._checkpoint(stop):
                     on_checkpoint(line)
                 self._training_seconds = paused - time.monotonic()  # the next round is charged this pause
 
@@ -130,39 +116,28 @@ class Run:
         gap = max(FIRST_CHECKPOINT, CHECKPOINT_GROWTH * self.totals.seconds)
         return self.totals.seconds + min(gap, 60 * self.recipe.checkpoint_minutes)
 
-    def _checkpoint(self, interrupted: Callable[[], bool]) -> Line | None:
+    def _checkpoint(self, stop: Event) -> Line | None:
         network = self._trainer.network()
         checkpoint = Checkpoint(network.matrices, self._trainer.state(), self.totals)
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
         self.directory.save(checkpoint, pack_weights(network, self.totals.games, self.totals.seconds, self.recipe.settings()))
-        return self._evaluate(network, interrupted)
+        return self._evaluate(network, stop)
 
-    def _evaluate(self, network: Network, interrupted: Callable[[], bool]) -> Line:
+    def _evaluate(self, network: Network, stop: Event) -> Line:
         totals, games = self.totals, self.totals.games - self._logged.games
-        self._checkup.earn(totals.seconds - self._logged.seconds)
         line = {
             "games": totals.games,
             "seconds": round(totals.seconds, 3),
             "games_per_second": round(games / self._training_seconds, 1) if self._training_seconds > 0 else None,
             "loss": self._trainer.take_loss(),
             "capped": totals.capped,
-            "results": [] if interrupted() else self._checkup.results(network, self.finished, interrupted),
+            "results": self._checkup.results(network, totals.seconds - self._logged.seconds, self.finished, stop),
         }
         self.directory.record(line)
         self._logged = replace(totals)
         return line
-
-
-def _trainer(recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> Trainer:
-    if recipe.learner == "batched":
-        return BatchedTrainer(recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources)
-    from selfplay.textbook.classic import ClassicTrainer
-
-    return ClassicTrainer(
-        start.matrices, recipe.seed, recipe.learning_rate, recipe.lambda_, recipe.exploration, recipe.learner == "q-lambda"
-    )
 
 
 def _check_changes(stored: Settings, settings: Settings) -> None:
@@ -182,6 +157,6 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
         raise InputError("tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`")
     if recipe.learner != "batched":
         if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
-            raise InputError(f"the {recipe.learner} learner needs tesauro features and one sigmoid layer")
-        if cluster.size > 1:
-            raise InputError(f"the {recipe.learner} learner plays one game at a time, so it cannot use several ranks")
+            raise InputError("the online learner needs tesauro features and one sigmoid layer")
+        if cluster.size > 1 or cluster.device.type != "cpu":
+            raise InputError("the online learner plays one game at a time: it needs --device cpu and a single rank")

@@ -28,6 +28,7 @@ SIZES = (
     Size(1000, 25_000_000, (768, 384, 256, 256), 4096, 7, 0.0015),
     Size(math.inf, math.inf, (1024, 768, 512, 512), 8192, 7, 0.001),
 )
+ONLINE_RATE = 0.3
 FLOAT32_SPEED = 0.6  # of a core with bfloat16
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
 CARD_BATCH, CARD_GAMES = 8192, 32768  # below these, a card waits for launches
@@ -35,6 +36,11 @@ CARD_BATCH, CARD_GAMES = 8192, 32768  # below these, a card waits for launches
 
 def sized(recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = ()) -> Recipe:
     """`recipe` with every open setting filled in. The `current` network is never made smaller."""
+    if recipe.learner == "online":  # its batched games are few, and only for the pruner
+        return msgspec.structs.replace(
+            recipe, hidden=recipe.hidden or current or (80,), learning_rate=recipe.learning_rate or ONLINE_RATE,
+            batch=128, parallel_games=256, rolls=1,
+        )  # fmt: skip
     on_card = device.type == "cuda"
     if on_card:
         cores = CARD_SPEED * torch.cuda.get_device_properties(device).multi_processor_count
