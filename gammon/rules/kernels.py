@@ -9,7 +9,6 @@ thread without the GIL; given CUDA tensors it runs on the card, one worker to a 
 import hashlib
 import logging
 import sys
-import warnings
 from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
@@ -91,7 +90,9 @@ class kernel:
         if isinstance(rows, np.ndarray):
             self.on_cpu(0, 1, rows, *arguments)
         elif len(rows):
-            self.on_cuda[_cuda_blocks(len(rows)), CUDA_BLOCK](_shared((rows, *arguments)))
+            from gammon.rules.cuda import shared
+
+            self.on_cuda[_cuda_blocks(len(rows)), CUDA_BLOCK](shared((rows, *arguments)))
 
     @cached_property
     def on_cpu(self) -> Any:
@@ -109,26 +110,9 @@ class kernel:
 
     @cached_property
     def on_cuda(self) -> Any:
-        from numba import cuda
+        from gammon.rules.cuda import launcher
 
-        warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
-        body = routine(self.function)
-
-        def launch(arguments: tuple[Any, ...]) -> None:
-            body(cuda.grid(1), cuda.gridsize(1), *arguments)  # type: ignore[attr-defined]
-
-        launch.__qualname__ = self.function.__qualname__  # as profilers show it
-        return cuda.jit(launch, fastmath=True)
-
-
-def _shared(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
-    """CUDA tensors as numba arrays over the same memory. Both libraries use the default stream."""
-    from numba import cuda
-
-    return tuple(
-        value if np.isscalar(value) else cuda.as_cuda_array(value, sync=False)  # type: ignore[attr-defined]
-        for value in arguments
-    )
+        return launcher(routine(self.function))
 
 
 @cache

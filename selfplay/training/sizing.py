@@ -28,7 +28,7 @@ SIZES = (
     Size(1000, 25_000_000, (768, 384, 256, 256), 4096, 7, 0.0015),
     Size(math.inf, math.inf, (1024, 768, 512, 512), 8192, 7, 0.001),
 )
-ONLINE_RATE = 0.3
+ONLINE_RATE = 0.6
 FLOAT32_SPEED = 0.6  # of a core with bfloat16
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
 CARD_BATCH, CARD_GAMES = 8192, 32768  # below these, a card waits for launches

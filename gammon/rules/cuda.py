@@ -1,0 +1,25 @@
+"""Launching a kernel's body on a CUDA device. Imported only when a CUDA tensor first arrives."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import cuda
+
+warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
+
+
+def launcher(body: Callable[..., None]) -> Any:
+    """A CUDA kernel that takes one tuple of arguments, and runs `body` with a worker to a thread."""
+
+    def launch(arguments: tuple[Any, ...]) -> None:
+        body(cuda.grid(1), cuda.gridsize(1), *arguments)
+
+    launch.__qualname__ = body.__qualname__  # as profilers show it
+    return cuda.jit(launch, fastmath=True)
+
+
+def shared(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """CUDA tensors as numba arrays over the same memory. Both libraries use the default stream."""
+    return tuple(value if np.isscalar(value) else cuda.as_cuda_array(value, sync=False) for value in arguments)

@@ -1,0 +1,71 @@
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from selfplay.cli.main import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.load_profile("seeded")
+
+
+class Ran(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def private_folders(tmp_path, monkeypatch):
+    """No test touches the user's saved games, or leaves files in the checkout."""
+    monkeypatch.setattr("gammon.terminal.saves.user_data_path", lambda _name: tmp_path / "data")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    """Runs the real `gammon` command in this process."""
+
+    def run(*arguments, typed=""):
+        (tmp_path / ".typed").write_text(typed)
+        monkeypatch.setattr(sys, "argv", ["gammon", *map(str, arguments)])
+        with (tmp_path / ".typed").open() as keyboard, pytest.raises(SystemExit) as ended:
+            monkeypatch.setattr(sys, "stdin", keyboard)
+            main()
+        return Ran(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def cases():
+    """Public sample files, which are not part of the project."""
+    folder = Path(os.environ.get("GAMMON_CASES", Path(__file__).parents[2] / "shared" / "cases"))
+    if not folder.is_dir():
+        pytest.skip("the public sample files are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def gnubg():
+    from gammon.players.gnubg import find_program
+
+    return find_program() or pytest.skip("GNU Backgammon is not installed")
+
+
+@pytest.fixture(scope="session")
+def network():
+    """A small trained network: strong enough to mean something, and quick."""
+    import selfplay
+
+    return selfplay.load_network("expert")

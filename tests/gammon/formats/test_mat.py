@@ -1,0 +1,108 @@
+import json
+import re
+
+import pytest
+from samples import DATA
+
+from gammon.errors import InputError
+from gammon.formats.mat_reader import read_file, read_matches
+from gammon.formats.mat_writer import write_match
+from gammon.formats.situation_ids import to_xgid
+
+TEXT = (DATA / "match.mat").read_text(encoding="utf-8")
+
+
+def story(match):
+    games = [([(a.kind, to_xgid(a.situation)) for a in game.actions], game.winner, game.points) for game in match.record.games]
+    return match.record.names, games, match.problems
+
+
+CLEAN = story(read_matches(TEXT)[0])
+
+
+def test_a_clean_file():
+    names, (first, second), problems = CLEAN
+    assert (names, problems) == (("Zoé", "south 2"), [])
+    assert [kind for kind, _ in first[0]] == ["play"] * 4 + ["double", "pass"]
+    assert (first[1:], second[1:], len(second[0])) == ((1, 1), (1, 2), 6)
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        pytest.param(TEXT.replace("\n", "\r\n").encode("utf-8-sig"), id="windows"),
+        pytest.param(TEXT.replace("\n", "\r").encode(), id="old mac"),
+        pytest.param(TEXT.encode("latin-1"), id="latin-1"),
+        pytest.param(TEXT.encode("utf-16"), id="utf-16"),
+        pytest.param(TEXT.replace("\n", "  \n\n").encode(), id="blank lines"),
+        pytest.param(re.sub("  +", " ", TEXT).encode(), id="blanks collapsed"),
+        pytest.param(TEXT.replace("66:", "66: Cannot Move").replace("13/3 13/3", "13/3(2)").replace("???", "????").encode(), id="xg text"),
+        pytest.param(TEXT.replace("*", "").replace("43: ???", " Losses 2 point").encode(), id="galaxy"),
+        pytest.param(TEXT.replace(" : ", ": ").replace("=>", "==>").replace("1 point\n", "1 points\n").encode(), id="opengammon and choue"),
+        pytest.param(TEXT.replace(" : ", ",1650 : ").encode(), id="gridgammon"),
+    ],
+)  # fmt: skip
+def test_dialects_and_encodings_change_nothing(saved, tmp_path):
+    (tmp_path / "saved.mat").write_bytes(saved)
+    assert story(read_file(tmp_path / "saved.mat")[0]) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "where", "kept"),
+    [
+        ("64: 24/18 13/9", "64: 24/18 12/8", "game 1, line 7", 1),
+        ("64: 24/18 13/9", "64: 24/18 13/x", "game 1, line 7", 1),
+        ("64: 24/18 13/9", "74: 24/18 13/9", "game 1, line 7", 1),
+        ("64: 24/18 13/9", "64: 24/18 13/10", "game 1, line 7", 6),  # illegal, but the game went on from it
+        ("  2) 64: 24/18 13/9              62: 13/7* 13/11\n", "", "game 1, line 7", 4),
+        ("Doubles => 2\n  4)", "Doubles => 8\n  4)", "game 1, line 8", 4),
+    ],
+)
+def test_a_bad_entry_is_named_and_the_rest_is_kept(old, new, where, kept):
+    _, games, problems = story(read_matches(TEXT.replace(old, new))[0])
+    assert problems[0].startswith(where)
+    assert (len(games[0][0]), games[1]) == (kept, CLEAN[1][1])
+
+
+def test_beavers():
+    money = TEXT.replace("3 point", "0 point").replace("Takes", "Beavers => 4")
+    last = read_matches(money)[0].record.games[1].actions[-1].situation
+    assert (last.cube, last.owner) == (4, 1)
+
+
+def test_crawford_is_derived():
+    games = read_matches(TEXT.replace("3 point", "2 point").replace("  2)  Doubles => 2                Takes\n", ""))[0].record.games
+    assert [game.actions[0].situation.crawford for game in games] == [False, True]
+
+
+def test_two_matches_in_one_file():
+    assert [story(match) for match in read_matches(TEXT * 2)] == [CLEAN, CLEAN]
+
+
+def test_what_is_written_reads_back():
+    assert story(read_matches(write_match(read_matches(TEXT)[0].record))[0]) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [("hello", "not a match file"), ("x" * 2000, "over 1000"), (TEXT.replace("3 point", "27 point"), "up to 25"),
+     ('; [Variation "NackGammon"]\n' + TEXT, "only backgammon")],
+    ids=["prose", "long line", "long match", "variant"],
+)  # fmt: skip
+def test_refusals(text, reason):
+    with pytest.raises(InputError, match=reason):
+        read_matches(text)
+
+
+def test_real_files_agree_with_gnubg(cases):
+    for entry in json.loads((cases / "matches.json").read_text(encoding="utf-8"))["files"]:
+        (match,), expected = read_file(cases / "matches" / entry["file"]), entry["gnubg"]
+        plays = [action for game in match.record.games for action in game.actions if action.after is not None]
+        if expected["status"] != "read":
+            assert match.problems, entry["file"]
+            assert plays, entry["file"]
+            continue
+        marked = sum("marks this play" in problem for problem in match.problems)  # gnubg sets these up as positions
+        assert len(match.problems) == marked + len(entry["first_illegal_play_per_game"]), entry["file"]
+        assert (match.record.terms.length, len(match.record.games)) == (expected["match_length"], expected["games"])
+        assert len(plays) - marked == min(expected["checker_moves"], entry["rolls_in_file"]), entry["file"]

@@ -1,0 +1,49 @@
+import numpy as np
+import pytest
+import reference
+from hypothesis import given
+
+import gammon
+from gammon import Position
+
+
+def test_a_position_is_a_value():
+    start = Position.from_id("4HPwATDgc/ABMA")
+    assert {start, Position()} == {eval(repr(start))}
+    assert start.pips == (167, 167)
+    assert "13 14 15 16 17 18" in str(start)
+    with pytest.raises(ValueError, match="read-only"):
+        start.board[0, 0] = 1
+
+
+def test_a_play_passes_the_dice():
+    play = Position().parse_play("8/5 6/5", (1, 3))
+    assert (str(play), play.after.id, play.steps, play.dice) == ("8/5 6/5", "sGfwATDgc/ABMA", [(8, 5), (6, 5)], (3, 1))
+
+
+@given(reference.boards())
+def test_ids_round_trip(board):
+    assert (Position.from_id(Position(board).id).board == board).all()
+
+
+@pytest.mark.parametrize("dice", [(0, 1), (7, 1), (3,), (1, 2, 3), "31", 31, (1.5, 2), None])
+def test_bad_dice_are_refused(dice):
+    with pytest.raises(ValueError, match="dice"):
+        Position().legal_plays(dice)
+
+
+@pytest.mark.parametrize(
+    ("cells", "reason"),
+    [({(0, 0): 16}, "0 to 15"), ({(0, 0): -1}, "0 to 15"), ({(0, 0): 256}, "0 to 15"), ({(0, 0): 9, (0, 1): 9}, "more than 15"),
+     ({(0, 0): 1, (1, 23): 1}, "same point"), ({}, "neither side")],
+)  # fmt: skip
+def test_impossible_boards_are_refused(cells, reason):
+    board = np.zeros((2, 25), int)
+    for place, count in cells.items():
+        board[place] = count
+    with pytest.raises(ValueError, match=reason):
+        Position(board)
+
+
+def test_the_three_faults_of_a_play_are_value_errors():
+    assert all(issubclass(fault, ValueError) for fault in (gammon.UnreadablePlay, gammon.IllegalPlay, gammon.AmbiguousPlay))

@@ -1,0 +1,85 @@
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from samples import DATA
+
+from gammon.formats.mat_reader import read_file
+from selfplay.arena.bench import Conditions
+
+QUICK = ["--judge", "expert", "--seed", 1, "--device", "cpu"]
+
+
+def test_by_default_against_both_baselines(command):
+    results = command("bench", "expert", "--games", 50, "--json", *QUICK).json["results"]
+    assert [(r["player"], r["opponent"], r["games"]) for r in results] == [("expert", "random", 50), ("expert", "pipcount", 50)]
+    for result in results:
+        assert result["ppg"] > 2 > result["ci95"]
+        assert result["win_rate"] > 0.95
+        assert (result["mode"], result["seed"], len(result["player_facts"]["sha256"])) == ("cubeless", 1, 64)
+
+
+def test_the_thread_count_changes_nothing(command):
+    arguments = ["bench", "casual", "--against", "pipcount", "--precision", 0.1, "--json", *QUICK]
+    one, two = (command(*arguments, "--threads", threads).json for threads in (1, 2))
+    assert one == two
+    assert one["results"][0]["ci95"] <= 0.1
+
+
+def test_the_sequential_test_and_error_rates(command):
+    arguments = ["bench", "expert", "--against", "beginner", "--test", *QUICK]
+    assert "expert is stronger than beginner" in command(*arguments).out
+    (result,) = command(*arguments, "--games", 10, "--referee", "expert", "--json").json["results"]
+    assert result["test"]["verdict"] == "undecided"
+    assert result["errors"]["rate"] == 0 < result["opponent_errors"]["rate"]
+
+
+def test_a_whole_run_and_its_report(command):
+    shutil.copytree(DATA / "stored" / "run-1", "run")
+    command("train", "run", "--games", 4000)
+    ladder = command("bench", "run", "--history", "--against", "expert", "--games", 40, "--json", *QUICK).json["ladder"]
+    assert [rung["anchor"] for rung in ladder] == [True, False, False]
+    assert all(rung["rating"] < 0 < rung["ci95"] for rung in ladder[1:])
+    ran = command("report", "run", DATA / "stored" / "run-1")
+    assert (ran.status, Path("run/report.png").read_bytes()[1:4]) == (0, b"PNG")
+
+
+def test_ctrl_c_prints_what_is_known(command, monkeypatch):
+    monkeypatch.setattr(Conditions, "settled", lambda *_: signal.raise_signal(signal.SIGINT))
+    ran = command("bench", "random", "--games", 10**6, "--judge", "none")
+    assert (ran.status, "random  random" in ran.out) == (130, True)
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [["nobody"], ["expert@9"], ["random@1"], ["expert", "--games", 0], ["expert", "--jacoby"], ["expert", "--match", 26], ["."],
+     ["expert", "--history"], ["expert", "--referee", "random"], ["expert", "--judge", "random"], ["expert", "--precision", "nan"]],
+    ids=str,
+)  # fmt: skip
+def test_mistakes(command, mistake):
+    ran = command("bench", *mistake)
+    assert (ran.status, ran.out, bool(ran.err)) == (2, "", True)
+
+
+@pytest.mark.usefixtures("gnubg")
+def test_gnubg_against_itself(command):
+    (result,) = command("bench", "gnubg", "--against", "gnubg", "--games", 300, "--json", *QUICK).json["results"]
+    assert abs(result["ppg"]) < result["ci95"] * 1.5
+    assert 0.2 < result["gammon_rate"] + result["gammon_loss_rate"] < 0.36
+    assert result["opponent_facts"]["gnubg"][0].isdigit()
+    assert "gnubg" not in subprocess.run(["pgrep", "-lP", str(os.getpid())], capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize("mode", [[], ["--cube", "--jacoby"], ["--match", 5]], ids=str)
+def test_saved_games_read_back_here_and_in_gnubg(command, gnubg, mode):
+    (result,) = command("bench", "expert", "--against", "gnubg", "--games", 6, "--save", "out", "--json", *mode, *QUICK).json["results"]
+    matches = [read_file(path)[0] for path in sorted(Path("out").iterdir())]
+    assert not any(match.problems for match in matches)
+    games = [match.record.games[-1] for match in matches] if "--match" in mode else matches[0].record.games
+    assert sum(game.winner == 0 for game in games) == round(6 * result["win_rate"])
+    script = "set confirm default yes\nset display off\n" + "".join(f'import mat "{path}"\n' for path in Path("out").iterdir())
+    printed = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True)
+    assert not any(word in (printed.stdout + printed.stderr).lower() for word in ("warning", "unrecognised", "invalid", "doesn't"))

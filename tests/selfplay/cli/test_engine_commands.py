@@ -1,0 +1,81 @@
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import DATA, OPENING
+from training import launch
+
+from gammon.formats.fibs import write_board
+from gammon.formats.situation_ids import read_situation
+
+MATCH = (DATA / "match.mat").read_text(encoding="utf-8")
+
+
+def test_help_needs_neither_torch_nor_numba():
+    ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "selfplay", "--help"], capture_output=True, text=True)
+    assert "train" in ran.stdout
+    assert not {"torch", "numba", "numpy"} & {line.split()[-1] for line in ran.stderr.splitlines()}
+
+
+@pytest.mark.parametrize(
+    "position",
+    [["4HPwATDgc/ABMA", "31"], ["4HPwATDgc/ABMA:cAkAAAAAAAAE", "1-3"], [f"{OPENING}:0:0:1:13:0:0:0:0:10"], [f"{OPENING[5:]}:0:0:1:31:0:0:0:7:10"]],
+)
+def test_hint_ranks_plays(command, position):
+    plays = command("hint", *position, "--player", "expert@1", "--json").json["plays"]
+    assert (plays[0]["play"], len(plays)) == ("8/5 6/5", 5)
+    assert [play["equity"] for play in plays] == sorted((play["equity"] for play in plays), reverse=True)
+
+
+def test_hint_gives_the_cube_action_and_rollouts(command):
+    cube = command("hint", "AQAAgAAAAAAAAA", "--player", "expert@1", "--rollout", 20, "--json").json["cube"]
+    assert (cube["no_double"], cube["double_take"], cube["double_pass"]) == pytest.approx((0.5, 1, 1), abs=1e-5)
+    assert (cube["rollout"]["no_double"]["equity"], cube["rollout"]["double_take"]["equity"]) == pytest.approx((0.5, 1), abs=1e-4)
+    (play,) = command("hint", "4HPwATDgc/ABMA", "31", "--player", "expert", "--top", 1, "--rollout", 60, "--seed", 1, "--json").json["plays"]
+    assert abs(play["rollout"]["equity"] - 0.22) < 0.03 + 2 * play["rollout"]["ci95"] < 0.3
+
+
+def test_hint_in_words(command):
+    assert "no double, take" in command("hint", "4HPwATDgc/ABMA", "--player", "expert").out
+    assert "no legal play" in command("hint", "4HPwATDg8+ADQA", "66", "--player", "expert").out
+
+
+@pytest.mark.parametrize(
+    "mistake", [["nonsense"], ["4HPwATDgc/ABMA", "71"], ["4HPwATDgc/ABMA", "--player", "random"], [f"{OPENING}:0:0:1:00:0:0:0:64:10"]]
+)
+def test_hint_mistakes(command, mistake):
+    assert command("hint", *mistake).status == 2
+
+
+def test_analysis_finds_the_planted_mistakes(command):
+    (match,) = command("analyze", DATA / "match.mat", "--player", "expert@1", "--json").json["matches"]
+    zoe, south = match["players"]
+    assert (match["length"], match["games"], zoe["name"]) == (3, 2, "Zoé")
+    assert zoe["error_rate"] > south["error_rate"] > 0
+    assert ("double", "no double") in [(mistake["chosen"], mistake["better"]) for mistake in zoe["mistakes"]]
+    assert all(read_situation(mistake["xgid"]).decider == 0 for mistake in zoe["mistakes"])
+    assert south["luck"] > 0 > zoe["luck"]
+
+
+def test_one_bad_file_does_not_stop_a_batch_and_names_stay_text(command):
+    Path("odd.mat").write_text(MATCH.replace("Zoé", "\x1b[2J[red]Z").replace("13/9", "12/8"), encoding="utf-8")
+    ran = command("analyze", "missing.mat", "odd.mat", "--player", "expert")
+    assert ran.status == 2
+    assert "missing.mat" in ran.err
+    assert "game 1, line 7" in ran.err
+    assert "?[2J[red]Z" in ran.out
+
+
+def test_serve_listens_on_loopback():
+    server = launch("serve", "expert", "--port", 0)
+    try:
+        host, port = server.stdout.readline().split()[4].rstrip(";").split(":")
+        start = read_situation("4HPwATDgc/ABMA")
+        with socket.create_connection((host, int(port)), 60) as link:
+            link.sendall(write_board(start.board, start.stakes).encode() + b"\n")
+            assert (host, link.recv(99)) == ("127.0.0.1", b"roll\n")
+    finally:
+        server.terminate()
+    assert server.wait() == 143

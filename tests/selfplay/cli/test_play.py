@@ -1,0 +1,51 @@
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from samples import OPENING
+from training import launch
+
+from gammon.formats.mat_reader import read_file
+
+
+@pytest.fixture(autouse=True)
+def quick_coach(monkeypatch):
+    monkeypatch.setattr("selfplay.cli.play.ENGINE", "expert")
+
+
+def test_a_whole_match_through_a_pipe(command):
+    ran = command("play", "expert", "--match", 3, "--seed", 1, typed="double\ntake\n\nhint\n1\n" * 250 + "export all.mat\n")
+    assert ran.status == 0
+    for words in ("You double to 2", "and the match", "Your error rate", "--seed 1"):
+        assert words in ran.out
+    (match,) = read_file(Path("all.mat"))
+    assert not match.problems
+    assert match.record.games[-1].winner is not None
+
+
+def test_the_same_command_resumes_on_the_exact_turn(command):
+    def last_xgid(ran):
+        return re.findall(r"XGID=\S+", ran.out)[-1]
+
+    first = command("play", "casual", "--no-cube", typed="hint\n1\nhint\n1\nxgid\n")
+    other = command("play", "casual", "--match", 5, typed="xgid\nquit\n")
+    saved = re.search(r"--resume (\S+)", first.out)[1]
+    assert last_xgid(command("play", "casual", "--no-cube", typed="xgid\n")) == last_xgid(first) != last_xgid(other)
+    assert last_xgid(command("play", "--resume", saved, typed="xgid\n")) == last_xgid(first)
+    assert last_xgid(command("play", "casual", "--no-cube", "--new", typed="xgid\n")) != last_xgid(first)
+
+
+def test_a_pasted_position_puts_the_person_on_roll(command):
+    ran = command("play", "random", "--from", f"{OPENING}:1:-1:-1:31:1:4:0:7:10", typed="8/3\n")
+    assert "7-point match; X 4, O 1; cube 2, X's; X to play 31." in ran.out
+    assert "5 pips, which these dice do not make" in ran.out
+
+
+def test_ctrl_c_saves():
+    game = launch("play", "random", "--plain", stdin=-1)
+    while "cube 1" not in game.stdout.readline():
+        assert game.poll() is None
+    game.send_signal(signal.SIGINT)
+    assert game.wait() == 130
+    assert Path(re.search(r"--resume (\S+)", game.stdout.read())[1]).is_file()

@@ -1,0 +1,126 @@
+"""Real faults, on real processes."""
+
+import os
+import resource
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from samples import DATA
+from training import OFTEN, TINY, launch, metrics, same_weights, wait_for
+
+from selfplay.network.weights import read_weights
+from selfplay.training.batched import BatchedTrainer
+
+RUN = Path("run")
+
+
+def test_a_run_that_was_stopped_and_killed_ends_as_an_unbroken_one(command):
+    arguments = ["--games", 5000, "--seed", 3, *TINY]
+    for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP):
+        logged, trainer = len(metrics(RUN)), launch("train", RUN, *arguments, *OFTEN)
+        wait_for(lambda logged=logged: len(metrics(RUN)) > logged, trainer)
+        trainer.send_signal(number)
+        out, err = trainer.communicate()
+        if number != signal.SIGKILL:
+            assert (trainer.returncode, "Traceback" in err) == (128 + number, False)
+            assert f"gammon train {RUN}" in out
+    with (RUN / "metrics.jsonl").open("a") as torn:
+        torn.write('{"games": 99')
+    assert command("train", RUN, *arguments).status == command("train", "unbroken", *arguments).status == 0
+    assert same_weights(RUN, "unbroken")
+    seconds = [line["seconds"] for line in metrics(RUN)]
+    assert seconds == sorted(set(seconds))
+    assert len({line["games"] for line in metrics(RUN)}) == len(seconds)
+
+
+def test_a_live_run_refuses_a_second_trainer_but_can_be_read_and_outlives_its_pipe(command):
+    trainer = launch("train", RUN, "--minutes", 5, *TINY, *OFTEN)
+    try:
+        trainer.stdout.close()
+        wait_for(lambda: len(metrics(RUN)) > 1, trainer)
+        assert "another trainer" in command("train", RUN).err
+        assert command("report", RUN).status == command("bench", RUN, "--games", 2, "--judge", "none").status == 0
+    finally:
+        trainer.terminate()
+    assert (trainer.wait(), trainer.stderr.read().count("Error")) == (143, 0)
+
+
+@pytest.fixture
+def stored():
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    return (RUN / "checkpoint.safetensors").read_bytes()
+
+
+def test_a_full_disk_leaves_the_checkpoint_intact(stored):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(stored) // 2, len(stored) // 2))
+
+    trainer = launch("train", RUN, "--games", metrics(RUN)[-1]["games"] + 9, preexec_fn=little_room)
+    _, err = trainer.communicate()
+    assert (trainer.returncode, "cannot write" in err, "Traceback" in err) == (1, True, False)
+    assert (RUN / "checkpoint.safetensors").read_bytes() == stored
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-100], lambda data: data[:-100] + bytes([data[-100] ^ 4]) + data[-99:]])
+def test_a_damaged_checkpoint_falls_back_to_the_one_before(command, stored, damage):
+    games = metrics(RUN)[-1]["games"]
+    command("train", RUN, "--games", games + 20)
+    (RUN / "checkpoint.safetensors").write_bytes(damage((RUN / "checkpoint.safetensors").read_bytes()))
+    shutil.copytree(RUN, "before")
+    ran = command("train", RUN)
+    assert (ran.status, "checkpoint before it" in ran.err) == (0, True)
+    assert same_weights(RUN, "before")
+
+
+def test_with_no_sound_checkpoint_nothing_is_overwritten(command, stored):
+    (RUN / "checkpoint.safetensors").write_bytes(stored[:99])
+    ran = command("train", RUN)
+    assert (ran.status, "--init" in ran.err, read_weights(RUN).games > 0) == (2, True, True)
+
+
+def test_a_diverged_run_never_replaces_good_weights(command, stored, monkeypatch):
+    def poisoned(self, *arguments, sound=BatchedTrainer.round):
+        self._learner.matrices[0][0] = float("nan")
+        return sound(self, *arguments)
+
+    monkeypatch.setattr(BatchedTrainer, "round", poisoned)
+    good = read_weights(RUN).sha256
+    ran = command("train", RUN, "--games", 10**6, *OFTEN)
+    assert (ran.status, "diverged" in ran.err) == (1, True)
+    assert (read_weights(RUN).sha256, (RUN / "checkpoint.safetensors").read_bytes()) == (good, stored)
+
+
+SPY = """
+import atexit, hashlib, os
+from selfplay.cli.main import main
+from selfplay.training.batched import BatchedTrainer as Trainer
+
+def spied(self, index, progress, real=Trainer.round):
+    counts = real(self, index, progress)
+    digests = (hashlib.sha256(array.tobytes()).hexdigest() for array in (self._acting.matrices[0].numpy(), self._actor.games.dice()))
+    print(*digests, file=open(f"rank{os.environ['RANK']}", "a"))
+    return counts
+
+Trainer.round = spied
+main()
+"""
+
+
+def test_ranks_share_weights_but_not_dice_and_one_process_can_go_on(command):
+    Path("spy.py").write_text(SPY)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
+    ran = subprocess.run([*torchrun, "spy.py", "train", RUN, "--games=1500", *TINY], env=loopback, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stderr
+    first, second = ([line.split() for line in Path(f"rank{rank}").read_text().splitlines()] for rank in range(2))
+    assert all(ours[0] == theirs[0] and ours[1] != theirs[1] for ours, theirs in zip(first, second, strict=True))
+    assert ran.stdout.count("The budget is spent") == 1
+    assert command("train", RUN, "--games", 2000).status == 0
+    assert metrics(RUN)[-1]["games"] >= 2000

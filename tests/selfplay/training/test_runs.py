@@ -1,0 +1,124 @@
+"""`gammon train` as users run it."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from samples import DATA, positions
+from training import OFTEN, TINY, metrics
+
+import selfplay
+from selfplay.arena.metrics import best_line
+from selfplay.network.network import Network
+from selfplay.network.weights import history, read_weights
+from selfplay.training.checkpoint import Checkpoint
+from selfplay.training.recipe import Recipe
+from selfplay.training.run_directory import RunDirectory
+
+RUN = Path("run")
+
+
+def test_it_learns_and_says_what_to_do_next(command):
+    ran = command("train", "--games", 6000, *TINY, "--set", "opponent=beginner", "--set", "rare_starts=0.05")
+    run = Path("runs/default")
+    last = metrics(run)[-1]
+    assert ran.status == 0
+    assert f"gammon play {run}" in ran.out
+    assert [result["opponent"] for result in last["results"]] == ["random", "pipcount", "beginner"]
+    assert all(result["win_rate"] > 0.9 and result["ci95"] > 0 for result in last["results"][:2])
+    assert 6000 <= last["games"] == read_weights(run).games
+    assert read_weights(run / "best.safetensors").games == last["games"]
+
+
+def test_a_larger_budget_extends_a_run_and_the_same_one_does_nothing(command):
+    command("train", RUN, "--games", 200, *TINY)
+    first = metrics(RUN)
+    assert command("train", RUN).status == 0
+    assert metrics(RUN) == first
+    ran = command("train", RUN, "--games", 400, "--set", "lambda=0.5", "--set", "hidden=40-16")
+    assert "lambda = 0.5" in ran.err
+    assert metrics(RUN)[: len(first)] == first
+    assert metrics(RUN)[-1]["seconds"] > first[-1]["seconds"]
+    assert (read_weights(RUN).recipe["lambda"], read_weights(RUN).network.hidden) == (0.5, (40, 16))
+
+
+def test_a_budget_in_minutes(command):
+    assert command("train", RUN, "--minutes", 0.005, *TINY).status == 0
+    assert metrics(RUN)[-1]["seconds"] >= 0.3
+
+
+def test_growing_keeps_what_was_learned(network):
+    grown = Checkpoint(network.matrices).fitted(Recipe(hidden=tuple(width + 8 for width in network.hidden)))
+    boards = positions(network, 32)[0]
+    assert Network(grown.matrices).evaluate(boards) == pytest.approx(network.evaluate(boards), abs=1e-5)
+
+
+def test_starting_from_weights_is_explicit(command):
+    command("train", RUN, "--games", 1, "--init", "expert", "--set", "opponent=", "--set", "parallel_games=64")
+    assert metrics(RUN)[-1]["results"][0]["win_rate"] > 0.97
+
+
+@pytest.mark.parametrize("change", ["--seed=9", "--set=hidden=8-8", "--set=features=tesauro"])
+def test_a_change_that_cannot_be_made_is_refused(command, change):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    before = (RUN / "recipe.toml").read_text()
+    assert command("train", RUN, "--games", 9999, change).status == 2
+    assert (RUN / "recipe.toml").read_text() == before
+
+
+@pytest.mark.parametrize("mistake", ["--set=lamda=1", "--set=opponent=nobody", "--recipe=none", "--init=nothing", "--set=learner=online"])
+def test_a_mistake_is_named_before_anything_is_written(command, mistake):
+    ran = command("train", RUN, mistake)
+    assert (ran.status, RUN.exists(), ran.err.startswith("gammon: ")) == (2, False, True)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_asking_for_a_missing_gpu(command):
+    ran = command("train", "--device", "cuda")
+    assert (ran.status, "cannot use --device cuda" in ran.err) == (2, True)
+
+
+def test_a_folder_of_other_files_is_left_alone(command):
+    RUN.mkdir()
+    (RUN / "recipe.toml").write_text("lambda = 1")
+    assert "not a run directory" in command("train", RUN).err
+    assert [path.name for path in RUN.iterdir()] == ["recipe.toml"]
+
+
+def test_a_version_1_run_still_resumes(command):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    before = metrics(RUN)
+    assert command("train", RUN, "--games", before[-1]["games"] + 50).status == 0
+    assert metrics(RUN)[:-1] == before
+    assert metrics(RUN)[-1]["results"][0]["win_rate"] > 0.9
+
+
+def line(games, ppg, ci95=0.01):
+    return {"games": games, "seconds": games, "results": [{"opponent": "default", "ppg": ppg, "ci95": ci95}]}
+
+
+def test_the_best_is_the_newest_unless_it_is_clearly_worse():
+    assert best_line([line(1, -0.10), line(2, -0.11)])["games"] == 2
+    assert best_line([line(1, -0.10), line(2, -0.11), line(3, -0.3)])["games"] == 2
+
+
+def test_a_week_of_weights_thins_out_but_keeps_the_best_and_the_newest(monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    directory = RunDirectory(RUN)
+    RUN.mkdir()
+    directory.rewind(0)
+    for games in range(1, 601):
+        directory.weights_path(games).write_text(str(games))
+        directory.record(line(games, 0 if games == 333 else -1))
+    kept = [int(path.stem) for path in history(RUN)]
+    assert len(kept) < 50
+    assert {333, 598, 599, 600} <= set(kept)
+    assert (RUN / "best.safetensors").read_text() == "333"
+
+
+def test_a_run_that_is_not_learning_says_so(command, monkeypatch):
+    monkeypatch.setattr("selfplay.cli.progress.PATIENCE_SECONDS", 0)
+    assert "not learning" in command("train", RUN, "--games", 1, *TINY, *OFTEN, "--set", "learning_rate=1e-9").err
+    assert np.isfinite(selfplay.load_network(RUN).matrices[0].numpy()).all()

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+import torch
+from samples import positions
+
+from gammon.players.evaluator import equity, flipped
+from gammon.rules.dice import ROLL_CHANCES, ROLLS
+from selfplay.training.luck import GROUPS, LuckGauge
+from selfplay.training.returns import lambda_returns
+from selfplay.training.soap import Soap, bias_correction
+
+VALUES = np.random.default_rng(0).random((4, 1, 5), np.float32)
+ONGOING = np.zeros((4, 1), bool)
+
+
+def test_lambda_0_is_the_one_step_target():
+    assert np.array_equal(lambda_returns(VALUES, ONGOING, 0), VALUES)
+
+
+def test_lambda_1_is_the_result_from_each_side():
+    last = VALUES[3]
+    assert lambda_returns(VALUES, ONGOING, 1) == pytest.approx(np.array([flipped(last), last, flipped(last), last]), abs=1e-6)
+
+
+def test_a_small_case_by_hand():
+    values = np.zeros((2, 1, 5), np.float32)
+    values[:, 0, 0], values[1, 0, 1] = (0.6, 1.0), 1.0  # then the opponent wins a gammon
+    assert lambda_returns(values, np.array([[False], [True]]), 0.25)[0, 0] == pytest.approx([0.45, 0, 0, 0.25, 0])
+
+
+def test_nothing_leaks_from_the_next_game():
+    over = np.array([[False], [True], [False], [False]])
+    assert np.array_equal(lambda_returns(VALUES, over, 0.7)[:2], lambda_returns(VALUES[:2], over[:2], 0.7))
+
+
+def test_tensors_give_the_same():
+    returns = lambda_returns(torch.tensor(VALUES), torch.tensor(ONGOING), 0.7, torch.tensor(VALUES) / 9)
+    assert returns.numpy() == pytest.approx(lambda_returns(VALUES, ONGOING, 0.7, VALUES / 9))
+
+
+@pytest.mark.parametrize(("rolls", "left"), [(3, 0.2), (7, 0.06), (21, 1e-6)])
+def test_luck_has_mean_zero_and_removes_most_variance(network, rolls, left):
+    assert sorted(" ".join(GROUPS[rolls]).split()) == sorted(f"{a}{b}" for a, b in ROLLS)
+    boards, dice = positions(network, 300)[0].repeat(21, 0), np.tile(ROLLS, (300, 1))
+    first_choice = network.chances(network.shortlist(boards, dice, 1, 0).boards)
+    luck = LuckGauge(rolls, boards)(network, boards, dice, first_choice)
+    assert np.abs(ROLL_CHANCES @ luck.reshape(300, 21, 5)).max() < 1e-5
+
+    def variance(chances):
+        values = equity(chances).reshape(300, 21)
+        return (np.square(values - (values @ ROLL_CHANCES)[:, None]) @ ROLL_CHANCES).mean()
+
+    assert variance(flipped(first_choice) - luck) < left * variance(flipped(first_choice))
+
+
+def test_soap_solves_an_ill_conditioned_problem_that_adam_does_not():
+    torch.manual_seed(0)
+    inputs = torch.linalg.qr(torch.randn(16, 16)).Q * torch.logspace(0, -2.5, 16)
+    wanted, ours, adams = torch.randn(8, 16), torch.zeros(8, 16), torch.zeros(8, 16)
+    soap, adam = Soap(ours, torch.float32), torch.optim.Adam([adams])
+    for step in range(400):
+        rate = adam.param_groups[0]["lr"] = 0.1 * (1 - step / 400)
+        gradient, adams.grad = ((matrix - wanted) @ inputs @ inputs.T for matrix in (ours, adams))
+        soap.step(gradient, torch.tensor(rate * bias_correction(step)), torch.tensor(1.0))
+        soap.adapt(gradient, step)
+        adam.step()
+    assert (ours - wanted).norm() < (adams - wanted).norm() / 5

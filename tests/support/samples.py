@@ -1,0 +1,27 @@
+import json
+from pathlib import Path
+
+import numpy as np
+
+from gammon.players.search import Search
+from gammon.rules.board import START
+from gammon.rules.games import Games
+from gammon.rules.stakes import CUBELESS
+
+DATA = Path(__file__).parents[1] / "data"
+OPENING = "XGID=-b----E-C---eE---c-e----B-"
+
+
+def lines(name):
+    return [json.loads(line) for line in (DATA / name).read_text().splitlines()]
+
+
+def positions(network, count, seed=1):
+    """Boards and dice from all phases of the network's own games."""
+    games, player, seen = Games.start(seed, np.arange(-(-count // 16))), Search(network), []
+    for turn in range(80):
+        dice = games.dice()
+        seen += [(games.boards, dice)] * (turn % 5 == 4)
+        after = player.plays(games, dice, np.tile(CUBELESS, (len(games), 1)))
+        games.restart(games.advance(after)[1], START, len(games))
+    return tuple(np.concatenate(column)[:count] for column in zip(*seen, strict=True))
