@@ -14,7 +14,9 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that `gammon --help` does not wait for numba."""
     if name not in __all__:
         raise AttributeError(f"module 'gammon' has no attribute {name!r}")
-    return getattr(import_module("gammon.position" if name in ("Play", "Position") else "gammon.formats.notation"), name)
+    return getattr(
+        import_module("gammon.position" if name in ("Play", "Position") else "gammon.formats.notation"), name
+    )
 
 
 def __dir__() -> list[str]:

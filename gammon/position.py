@@ -66,7 +66,9 @@ class Position:
         """One play for each distinct result; empty when nothing can move or the game is over."""
         roll = checked_dice(dice)
         codes, boards = legal_plays(self.board, roll)
-        return [Play(self, roll, Position._trusted(after), code) for code, after in zip(codes, boards, strict=True) if code]
+        return [
+            Play(self, roll, Position._trusted(after), code) for code, after in zip(codes, boards, strict=True) if code
+        ]
 
     def parse_play(self, text: str, dice: Sequence[int]) -> "Play":
         """The legal play that `text` describes. When nothing can move, that is the empty text.

@@ -23,7 +23,9 @@ def main() -> None:
     for _ in range(TURNS):
         dice = games.dice()
         options = afterstates(games.boards, dice)
-        boards, numbers, turns = (torch.as_tensor(array, device=device) for array in (games.boards, games.numbers, games.turns))
+        boards, numbers, turns = (
+            torch.as_tensor(array, device=device) for array in (games.boards, games.numbers, games.turns)
+        )
         card_dice = roll(games.seed, numbers, turns)
         card = afterstates(boards, card_dice)
         pairs = [
@@ -35,7 +37,7 @@ def main() -> None:
         differences += sum(not np.array_equal(ours, theirs.cpu().numpy()) for ours, theirs in pairs)
         found += len(options.boards)
         games.restart(games.advance(player.plays(games, dice, dice))[1], START, GAMES)
-    print(f"{GAMES * TURNS:,} positions and {found:,} afterstates on {torch.cuda.get_device_name()}: {differences} differences")
+    print(f"{GAMES * TURNS:,} positions and {found:,} afterstates: {differences} differences")
     sys.exit(differences > 0)
 
 

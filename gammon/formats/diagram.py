@@ -50,6 +50,10 @@ def describe(situation: Situation, us: int) -> str:
     if terms.length or any(situation.score):
         parts.append(f"X {situation.score[us]}, O {situation.score[1 - us]}" + ", Crawford game" * situation.crawford)
     if terms.cube:
-        parts.append(f"cube {situation.cube}, " + ("centred" if situation.owner is None else f"{marks[situation.owner]}'s"))
-    roll = "to play {}{}".format(*situation.dice) if situation.dice else "has doubled" if situation.doubled else "to roll"
+        parts.append(
+            f"cube {situation.cube}, " + ("centred" if situation.owner is None else f"{marks[situation.owner]}'s")
+        )
+    roll = (
+        "to play {}{}".format(*situation.dice) if situation.dice else "has doubled" if situation.doubled else "to roll"
+    )
     return "; ".join([*parts, f"{marks[situation.player]} {roll}."])

@@ -47,12 +47,18 @@ def _read_match(text: MatchText) -> ReadMatch:
     names = next((game.names for game in text.games if game.names), None)
     if not names:
         raise InputError("the match has no game with a line of names and scores")
-    match = ReadMatch(MatchRecord(names, terms), [f"line {s.line}: cannot read {s.text!r}; ignored" for s in text.strays])
+    match = ReadMatch(
+        MatchRecord(names, terms), [f"line {s.line}: cannot read {s.text!r}; ignored" for s in text.strays]
+    )
     before = GameText(0, 0)
     for game in text.games:
         # After a gap in the file, only a double can show that the Crawford game is past.
-        past = game.number != before.number + 1 and any(entry.text.lower().startswith("doubles") for entry in game.entries)
-        crawford = is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
+        past = game.number != before.number + 1 and any(
+            entry.text.lower().startswith("doubles") for entry in game.entries
+        )
+        crawford = (
+            is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
+        )
         try:
             if game.names != names:
                 raise InputError(f"expected the score line of {names[0]} and {names[1]}")
@@ -87,7 +93,9 @@ class _Replay:
                 self.problems = [cause for _, cause in self._doubts]
                 self.problems[0] += "; the rest of the game is left out"
                 return
-        self.problems = [f"{cause}; that entry is not judged, but the game goes on from it" for _, cause in self._doubts]
+        self.problems = [
+            f"{cause}; that entry is not judged, but the game goes on from it" for _, cause in self._doubts
+        ]
 
     def _doubt(self, entry: Entry, cause: str) -> None:
         self._doubts.append((len(self.record.actions), f"line {entry.line}: {cause}"))

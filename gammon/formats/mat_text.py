@@ -17,7 +17,9 @@ _GAME = re.compile(r"Game\s+(\d{1,6})", re.IGNORECASE)
 _SCORES = re.compile(r"(\S.*?)\s*:\s*(\d{1,6})\s+(\S.*?)\s*:\s*(\d{1,6})")
 _TAG = re.compile(r';\s*\[(\w+) "(.*)"\]')
 _ROW_NUMBER = re.compile(r"(?<!\S)[\d*]{1,4}\)")
-_ENTRY_START = re.compile(r"(?<!\S)(?:\d\d:|(?:Doubles|Takes|Drops|Passes|Beavers|Raccoons|Wins|Losses|Resigns?)\b)", re.I)
+_ENTRY_START = re.compile(
+    r"(?<!\S)(?:\d\d:|(?:Doubles|Takes|Drops|Passes|Beavers|Raccoons|Wins|Losses|Resigns?)\b)", re.I
+)
 
 
 class Entry(NamedTuple):
@@ -87,7 +89,11 @@ def _rows(line: str) -> list[str]:
 
 def _entries(number: int, row: str) -> list[Entry]:
     starts = sorted({len(row) - len(row.lstrip()), *(found.start() for found in _ENTRY_START.finditer(row))})
-    pieces = [(start, text) for start, end in zip(starts, [*starts[1:], None], strict=True) if (text := row[start:end].strip())]
+    pieces = [
+        (start, text)
+        for start, end in zip(starts, [*starts[1:], None], strict=True)
+        if (text := row[start:end].strip())
+    ]
     if len(pieces) == 1:
         return [Entry(number, pieces[0][1], int(pieces[0][0] >= _RIGHT_COLUMN), False)]
     return [Entry(number, text, min(index, 1), True) for index, (_, text) in enumerate(pieces)]

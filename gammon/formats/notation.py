@@ -49,7 +49,7 @@ def name_play(board: Array, dice: tuple[int, int], after: Array) -> str:
 
 def play_to(board: Array, dice: tuple[int, int], after: Array) -> int:
     plays, results = legal_plays(board, dice)
-    return plays[(results == after).all((1, 2)).nonzero()[0][0]]
+    return plays[int((results == after).all((1, 2)).nonzero()[0][0])]
 
 
 def write_play(board: Array, play: int) -> str:

@@ -19,7 +19,8 @@ _FIELDS = {
 }  # fmt: skip
 _CENTRE, _PLAYING = 3, 1
 _XGID = re.compile(
-    r"([-A-Oa-o]{26}):(\d\d?):(-?1|0):(-?1):([1-6][1-6]|00|[DBR]):(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::\d\d?)?", re.ASCII
+    r"([-A-Oa-o]{26}):(\d\d?):(-?1|0):(-?1):([1-6][1-6]|00|[DBR]):(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::\d\d?)?",
+    re.ASCII,
 )
 _LETTERS = "onmlkjihgfedcba-ABCDEFGHIJKLMNO"  # -15 to 15 checkers; the bottom player, 1, is positive
 _BASE64 = "[A-Za-z0-9+/]"
@@ -45,7 +46,9 @@ def read_situation(text: str) -> Situation:
 def from_xgid(text: str) -> Situation:
     found = _XGID.fullmatch(text.removeprefix("XGID="))
     if not found:
-        raise InputError(f"{text[:80]!r} is not an XGID: that is 26 places, each '-' or a letter A to O, then nine fields")
+        raise InputError(
+            f"{text[:80]!r} is not an XGID: that is 26 places, each '-' or a letter A to O, then nine fields"
+        )
     dice = found[5]
     cube, owner, turn, bottom_score, top_score, rules, length = (int(found[index]) for index in (2, 3, 4, 6, 7, 8, 9))
     if dice in "BR":
@@ -101,7 +104,14 @@ def to_ids(situation: Situation) -> str:
     """`POSITION:MATCH`, as gnubg's `set gnubgid` takes it."""
     values = (
         *(situation.cube.bit_length() - 1, _CENTRE if situation.owner is None else situation.owner, situation.player),
-        *(situation.crawford, _PLAYING, situation.decider, situation.doubled, 0, *sorted(situation.dice or (0, 0))[::-1]),
+        *(
+            situation.crawford,
+            _PLAYING,
+            situation.decider,
+            situation.doubled,
+            0,
+            *sorted(situation.dice or (0, 0))[::-1],
+        ),
         *(situation.terms.length, *situation.score, not situation.terms.jacoby),
     )
     bits = 0

@@ -26,24 +26,17 @@ class CubeAdvice(NamedTuple):
     double_take: float
     double_pass: float
     chances: list[float]
+    action: str
     allowed: bool
-
-    @property
-    def action(self) -> str:
-        answer = "take" if self.double_take <= self.double_pass else "pass"
-        if not self.allowed:
-            return "cannot double"
-        if min(self.double_take, self.double_pass) > self.no_double:
-            return f"double, {answer}"
-        # A certain win is worth 1 either way, and cashing it risks nothing.
-        return "no double, take" if answer == "take" else "too good, pass" if self.no_double > 1 + 1e-6 else "double, pass"
 
 
 def ranked_plays(search: Search, situation: Situation, deep: int) -> list[RankedPlay]:
     """Every legal play, best first; at least the first `deep` are searched to the full depth."""
     assert situation.dice
     codes, _ = legal_plays(situation.board, situation.dice)
-    ranking = search.rank(np.array([situation.board]), np.array([situation.dice], np.int8), situation.stakes[None], least=deep)
+    ranking = search.rank(
+        np.array([situation.board]), np.array([situation.dice], np.int8), situation.stakes[None], least=deep
+    )
     return [
         RankedPlay(
             write_play(situation.board, codes[row]),
@@ -60,13 +53,17 @@ def ranked_plays(search: Search, situation: Situation, deep: int) -> list[Ranked
 def cube_advice(search: Search, situation: Situation) -> CubeAdvice:
     cube = search.cube(np.array([situation.board]), situation.stakes[None])
     no_double, take, passed, chances = (column[0].tolist() for column in cube)
-    return CubeAdvice(no_double, take, passed, chances, situation.may_double or situation.doubled)
+    answer, allowed = "take" if cube.should_take[0] else "pass", situation.may_double or situation.doubled
+    action = "double" if cube.should_double[0] else "no double" if answer == "take" else "too good"
+    return CubeAdvice(no_double, take, passed, chances, f"{action}, {answer}" if allowed else "cannot double", allowed)
 
 
 def chances_text(chances: list[float]) -> str:
     """Percentages in the order of `CHANCES_HEADING`."""
     win, *others = chances
-    return "{:5.1f} {:4.1f} {:4.1f} {:5.1f} {:4.1f} {:4.1f}".format(*(100 * p for p in (win, *others[:2], 1 - win, *others[2:])))
+    return "{:5.1f} {:4.1f} {:4.1f} {:5.1f} {:4.1f} {:4.1f}".format(
+        *(100 * p for p in (win, *others[:2], 1 - win, *others[2:]))
+    )
 
 
 CHANCES_HEADING = "  win    g   bg  lose    g   bg"

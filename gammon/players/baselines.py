@@ -39,7 +39,9 @@ class PipCountPlayer(RandomPlayer):
 
 
 @kernel
-def _break_ties(worker: int, workers: int, numbers: Array, turns: Array, seed: int, offsets: Array, scores: Array) -> None:
+def _break_ties(
+    worker: int, workers: int, numbers: Array, turns: Array, seed: int, offsets: Array, scores: Array
+) -> None:
     for i in range(worker, len(numbers), workers):
         for k in range(offsets[i + 1] - offsets[i]):
             # Negative indices keep these draws apart from the game's dice.

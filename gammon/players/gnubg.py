@@ -37,7 +37,9 @@ def find_program() -> str | None:
 
 @cache
 def _version(program: str) -> str:
-    banner = subprocess.run([program, "--version"], capture_output=True, text=True, errors="replace", check=False).stdout
+    banner = subprocess.run(
+        [program, "--version"], capture_output=True, text=True, errors="replace", check=False
+    ).stdout
     found = re.search(r"\d+\.\d+[.\w]*", banner)
     return found[0] if found else "unknown"
 

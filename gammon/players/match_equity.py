@@ -1,16 +1,16 @@
 """The Kazaross-XG2 match equity table, as GNU Backgammon distributes it, under this notice:
 
-    Copyright (C) 2011 Neil Kazaross
+Copyright (C) 2011 Neil Kazaross
 
-    Table rolled up to 9 point match by eXtreme Gammon. Then uses
-    R/K MET which was rolled up to 15 and extrapolated to 25 points
+Table rolled up to 9 point match by eXtreme Gammon. Then uses
+R/K MET which was rolled up to 15 and extrapolated to 25 points
 
-    Transcribed for use by GNUbg by Michael Petch
+Transcribed for use by GNUbg by Michael Petch
 
-    Copying and distribution of this file, with or without modification,
-    are permitted in any medium without royalty provided the copyright
-    notice and this notice are preserved.  This file is offered as-is,
-    without any warranty.
+Copying and distribution of this file, with or without modification,
+are permitted in any medium without royalty provided the copyright
+notice and this notice are preserved.  This file is offered as-is,
+without any warranty.
 """
 
 import numpy as np

@@ -69,6 +69,15 @@ class CubeEquities(NamedTuple):
     def double(self) -> Array:
         return np.minimum(self.double_take, self.double_pass)
 
+    @property
+    def should_double(self) -> Array:
+        """On a tie, as after the Crawford game or with a certain win, doubling loses nothing."""
+        return self.double > self.no_double - 1e-5
+
+    @property
+    def should_take(self) -> Array:
+        return self.double_take <= self.double_pass + 1e-5
+
 
 class Search:
     """A Player made from an Evaluator. With any search at all, bear-offs come from the table."""
@@ -87,12 +96,10 @@ class Search:
         return ranking.options.boards[ranking.best()]
 
     def doubles(self, boards: Array, stakes: Array) -> Array:
-        cube = self.cube(boards, stakes, quick=True)
-        return cube.double > cube.no_double
+        return self.cube(boards, stakes, quick=True).should_double
 
     def takes(self, boards: Array, stakes: Array) -> Array:
-        cube = self.cube(boards, stakes)
-        return cube.double_take <= cube.double_pass
+        return self.cube(boards, stakes).should_take
 
     def equities(self, after: Array) -> Array:
         return -equity(self._appraise(after, np.tile(CUBELESS, (len(after), 1, 1)), self.plies).chances)
@@ -160,7 +167,9 @@ class Search:
             chances[over], values[over] = self._appraise(boards[over], stakes[over], 0)
         live = (~over).nonzero()[0]
         for rows in (live[piece] for piece in _pieces(len(live))):
-            chances[rows], values[rows] = (ROLL_CHANCES @ part for part in self._by_roll(boards[rows], stakes[rows], plies))
+            chances[rows], values[rows] = (
+                ROLL_CHANCES @ part for part in self._by_roll(boards[rows], stakes[rows], plies)
+            )
         return Appraisal(chances, values)
 
     def _by_roll(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
@@ -188,7 +197,9 @@ def _kept(options: Afterstates, scores: Array, keep: Filter) -> Array:
 
 
 @kernel
-def _mark_best(worker: int, workers: int, offsets: Array, scores: Array, width: int, margin: float, kept: Array) -> None:
+def _mark_best(
+    worker: int, workers: int, offsets: Array, scores: Array, width: int, margin: float, kept: Array
+) -> None:
     for i in range(worker, len(offsets) - 1, workers):
         top = 0.0
         for place in range(min(width, offsets[i + 1] - offsets[i])):

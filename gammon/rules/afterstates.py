@@ -82,9 +82,7 @@ def _count(worker: int, workers: int, boards: Array, dice: Array, plays: Array, 
 
 
 @kernel
-def _fill(
-    worker: int, workers: int, boards: Array, dice: Array, plays: Array, offsets: Array, after: Array
-) -> None:
+def _fill(worker: int, workers: int, boards: Array, dice: Array, plays: Array, offsets: Array, after: Array) -> None:
     for i in range(worker, len(boards), workers):
         surveyed = survey(boards[i])
         for turn in turns_of(i, boards, dice):

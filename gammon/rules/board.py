@@ -27,9 +27,7 @@ def checked_boards(boards: ArrayLike) -> Array:
     """A batch of boards as kernels need it: contiguous int8 (n, 2, 25), each of them possible."""
     given = np.asarray(boards)
     if given.ndim != 3 or given.shape[1:] != (2, 25) or given.dtype.kind not in "iu":
-        raise ImpossibleBoard(
-            f"boards must be integers of shape (n, 2, 25), not {given.dtype} of shape {given.shape}"
-        )
+        raise ImpossibleBoard(f"boards must be integers of shape (n, 2, 25), not {given.dtype} of shape {given.shape}")
     _refuse((given < 0) | (given > CHECKERS), f"a point holds from 0 to {CHECKERS} checkers")
     checked = np.require(given, np.int8, ["C", "W"])
     on_board = checked.sum(2, dtype=np.int16)

@@ -38,7 +38,7 @@ def routine(function: Function) -> Function:
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _leading_zeros(_context: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctlz(arguments[0], context.get_constant(numba.types.boolean, False))
@@ -49,7 +49,7 @@ def _leading_zeros(_context: Any, value: Any) -> Any:
 @routine
 def top_bit(mask: int) -> int:
     """The index of the highest bit that is set, or 0 if none is."""
-    return 63 - _leading_zeros(mask | 1)  # type: ignore[call-arg, no-any-return]
+    return 63 - _leading_zeros(mask | 1)  # type: ignore[no-any-return]
 
 
 def library(array: Array) -> ModuleType:
@@ -99,13 +99,13 @@ class kernel:
         compiled = numba.njit(**_OPTIONS)(self.function)
         # numba notices edits to a kernel's own file only, so the folder is named by all sources.
         folder = _cache_folder(Path(self.function.__code__.co_filename).parent)
-        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)  # type: ignore[attr-defined]
+        previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             compiled.enable_caching()
         except RuntimeError:
             pass  # nowhere to write: compile on every start
         finally:
-            numba.config.CACHE_DIR = previous  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = previous
         return compiled
 
     @cached_property
@@ -118,14 +118,14 @@ class kernel:
 @cache
 def _cache_folder(package: Path) -> Path:
     """Named by the sources of `package`, and of those whose routines any kernel may call."""
-    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())  # type: ignore[attr-defined]
+    digest = hashlib.sha256(repr(numba.config.BOUNDSCHECK).encode())
     folders = {package, Path(__file__).parent, *package.parent.glob("network")}
     for source in sorted(path for folder in folders for path in folder.glob("*.py")):
         digest.update(source.read_bytes())
     return user_cache_path("gammon") / "kernels" / digest.hexdigest()[:16]
 
 
-class _CompileNotice(event.Listener):
+class _CompileNotice(event.Listener):  # type: ignore[misc]
     """Explains the pause, once, when one of our kernels has to be compiled."""
 
     given = False

@@ -75,7 +75,10 @@ class BoardArt:
             return checker
         if level < theirs + left[24 - point]:
             return Text("◌".center(self.cell), THEIRS)
-        return Text(("│" if point % 2 else "┆").center(self.cell) if level < self.stack - 1 else " " * self.cell, POINTS[point % 2])
+        return Text(
+            ("│" if point % 2 else "┆").center(self.cell) if level < self.stack - 1 else " " * self.cell,
+            POINTS[point % 2],
+        )
 
     def _row(self, outer: list[Text], bar: Text | None, home: list[Text], margin: Text) -> Text:
         wall, middle = Text("│", FRAME), bar or Text("┃".center(self.cell), FRAME)
@@ -86,7 +89,10 @@ class BoardArt:
         situation, plays = game.situation, [a.situation for a in game.current.actions[-2:] if a.situation.dice]
         rolls = {s.player: s.dice for s in [*(s for s in plays if s.player == COMPUTER), situation] if s.dice}
         halves = [
-            Text(("[{}] [{}]".format(*rolls[side]) if side in rolls else "").center(6 * self.cell), YOURS if side else THEIRS)
+            Text(
+                ("[{}] [{}]".format(*rolls[side]) if side in rolls else "").center(6 * self.cell),
+                YOURS if side else THEIRS,
+            )
             for side in (COMPUTER, HUMAN)
         ]
         centred = situation.terms.cube and situation.owner is None and not situation.crawford
@@ -97,7 +103,9 @@ class BoardArt:
         return Text(left + "─" * 13 * self.cell + right, FRAME)
 
     def _numbers(self, points: range, picked: int | None) -> Text:
-        labels = [Text(f"{point:>2}".center(self.cell), "bold reverse" if point == picked else "dim") for point in points]
+        labels = [
+            Text(f"{point:>2}".center(self.cell), "bold reverse" if point == picked else "dim") for point in points
+        ]
         bar = Text("bar".center(self.cell), "bold reverse") if picked == BAR else " " * self.cell
         return Text.assemble(" ", *labels[:6], bar, *labels[6:], Text("  off", "dim"))
 
@@ -107,7 +115,9 @@ class BoardArt:
         extra = f"  [{situation.cube}]" if situation.owner == side else ""
         extra += "  Crawford" if situation.crawford and game.current.score[side] == length - 1 else ""
         return Text.assemble(
-            (f" {SHAPES[side]} {name[:12]}", YOURS if side else THEIRS), f"  score {score}  pips {pip_counts(counts)}", (extra, "bold")
+            (f" {SHAPES[side]} {name[:12]}", YOURS if side else THEIRS),
+            f"  score {score}  pips {pip_counts(counts)}",
+            (extra, "bold"),
         )
 
 

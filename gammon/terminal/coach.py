@@ -30,7 +30,9 @@ class Coach:
         advice = cube_advice(self._search, situation)
         if situation.doubled:
             best = advice.action.split(", ")[1]
-            return f"Best is to {best}: you win {1 - advice.chances[0]:.1%}. Take {-advice.double_take:+.3f}, pass -1.000."
+            return (
+                f"Best is to {best}: you win {1 - advice.chances[0]:.1%}. Take {-advice.double_take:+.3f}, pass -1.000."
+            )
         return (
             f"Best is: {advice.action}. You win {advice.chances[0]:.1%}.\n"
             f"No double {advice.no_double:+.3f}; double, take {advice.double_take:+.3f}; double, pass +1.000."

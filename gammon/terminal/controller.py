@@ -73,7 +73,11 @@ class Controller:
         if situation.doubled:
             return "take" if situation.decider == HUMAN else "busy"
         if situation.dice:
-            return "play" if situation.player == HUMAN and len(legal_plays(situation.board, situation.dice)[0]) > 1 else "busy"
+            return (
+                "play"
+                if situation.player == HUMAN and len(legal_plays(situation.board, situation.dice)[0]) > 1
+                else "busy"
+            )
         if situation.player == HUMAN and situation.may_double:
             return "cube"
         return "dice" if game.setup.own_dice and not self._computer_doubles() else "busy"
@@ -142,7 +146,7 @@ class Controller:
                 self._decide(Event("double", chosen=True), "double")
             case "cube", "" | "roll" if not self.game.setup.own_dice:
                 self._decide(_roll(self.game.seeded_dice(), chosen=True), "no double")
-            case "cube", _ if word[:1].isdigit():
+            case "cube", _ if word[:1].isdigit() and self.game.setup.own_dice:
                 self._decide(_roll(read_dice(typed), chosen=True), "no double")
             case "dice", _ if word[:1].isdigit():
                 self._do(_roll(read_dice(typed), chosen=True))
@@ -218,7 +222,11 @@ class Controller:
         game, (theirs, yours) = self.game, self.game.score
         who, points = "You win" if game.current.winner == HUMAN else f"{self.name} wins", game.current.points
         self._say(f"{who} {points} point{'s' * (points > 1)}" + " and the match" * game.match_over, "turn")
-        dice = "" if game.setup.own_dice or (game.setup.terms.length and not game.match_over) else f" Dice seed: {game.seed}."
+        dice = (
+            ""
+            if game.setup.own_dice or (game.setup.terms.length and not game.match_over)
+            else f" Dice seed: {game.seed}."
+        )
         self._say(f"Score: you {yours}, {self.name} {theirs}.{dice}\n{self._coach.summary(game.current)}")
 
     def _computer_doubles(self) -> bool:
@@ -252,7 +260,9 @@ class Controller:
 
     def _resign(self) -> None:
         if self.phase not in ("cube", "play", "dice") or self.game.situation.player != HUMAN:
-            raise InputError("You can resign on your own turn." + " To decline the cube, pass." * (self.phase == "take"))
+            raise InputError(
+                "You can resign on your own turn." + " To decline the cube, pass." * (self.phase == "take")
+            )
         self._resigning = self._coach.least_resignation(self.game.situation)
         self._say(f"{self.name} will accept {SIZES[self._resigning]}.")
 

@@ -33,6 +33,10 @@ class Event(msgspec.Struct, frozen=True, array_like=True):
 
 
 class Game:
+    situation: Situation
+    turn: int  # plays made in this game
+    opening: bool  # it is not yet known who starts
+
     def __init__(self, setup: Setup, seed: int, events: list[Event] | None = None) -> None:
         self.setup, self.seed = setup, seed
         self.events: list[Event] = []

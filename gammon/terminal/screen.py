@@ -20,7 +20,10 @@ from gammon.terminal.controller import Controller, Phase
 from gammon.terminal.game import HUMAN
 
 STORY_WIDTH, LINES_BELOW = 32, 7
-MOUSE_HELP = "\n\nWith the mouse: click a checker, then where it goes, or right-click it to play\nthe first die that fits. Click the board to roll. Escape starts the play again."
+MOUSE_HELP = """
+
+With the mouse: click a checker, then where it goes, or right-click it to play
+the first die that fits. Click the board to roll. Escape starts the play again."""
 
 
 class GameScreen(App[None]):

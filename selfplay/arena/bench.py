@@ -84,7 +84,9 @@ class Encounter:
                 self._errors = ErrorCounter(referee)
                 watchers.append(self._errors)
             slow = conditions.referee or any(split_name(name)[1] for name in self.names)
-            largest = 8192 if conditions.device.type == "cuda" else 64 if slow else 256 if conditions.terms.length else 1024
+            largest = (
+                8192 if conditions.device.type == "cuda" else 64 if slow else 256 if conditions.terms.length else 1024
+            )
             table = Table(players, judge, watchers)
             batches = duel(table, conditions.terms, self._seed, conditions.limit, pool, conditions.threads, largest)
             for self.tally in resources.enter_context(closing(batches)):

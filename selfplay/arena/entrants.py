@@ -44,7 +44,9 @@ def anchored(name: str) -> str:
 
 
 @contextmanager
-def entered(name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, exact: bool = True) -> Iterator[Entrant]:
+def entered(
+    name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, exact: bool = True
+) -> Iterator[Entrant]:
     """The player called `name`.
 
     If `exact`, a network without search works in float32, and so plays alike on every machine.

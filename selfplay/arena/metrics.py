@@ -9,6 +9,7 @@ from gammon.errors import InputError
 
 METRICS = "metrics.jsonl"
 Line: TypeAlias = dict[str, Any]
+Result: TypeAlias = dict[str, Any]
 
 
 def read_metrics(run: Path) -> list[Line]:
@@ -20,7 +21,9 @@ def read_metrics(run: Path) -> list[Line]:
             line = json.loads(text)
             line["games"], line["seconds"], line["results"]
         except (ValueError, KeyError, TypeError):
-            raise InputError(f"{path}, line {number}, is not a checkpoint's metrics: mend or delete that line") from None
+            raise InputError(
+                f"{path}, line {number}, is not a checkpoint's metrics: mend or delete that line"
+            ) from None
         lines.append(line)
     return lines
 
@@ -30,7 +33,7 @@ def strongest_opponent(lines: list[Line]) -> str | None:
     return next((line["results"][-1]["opponent"] for line in reversed(lines) if line["results"]), None)
 
 
-def results_against(lines: list[Line], opponent: str | None) -> list[tuple[Line, dict[str, Any]]]:
+def results_against(lines: list[Line], opponent: str | None) -> list[tuple[Line, Result]]:
     return [(line, result) for line in lines for result in line["results"] if result["opponent"] == opponent]
 
 
@@ -43,8 +46,9 @@ def best_line(lines: list[Line]) -> Line | None:
     if not scored:
         return None
     surest = max((result for _, result in scored), key=lambda result: result["ppg"] - result["ci95"])
-    return next(
+    unbeaten = [
         line
-        for line, result in reversed(scored)
+        for line, result in scored
         if surest["ppg"] - result["ppg"] <= 1.5 * math.hypot(surest["ci95"], result["ci95"])
-    )
+    ]
+    return unbeaten[-1]

@@ -30,7 +30,9 @@ class ErrorCounter(Watcher):
         best = self._referee.plays(games.only(rows), dice[rows], np.tile(CUBELESS, (len(rows), 1)))
         losses, differ = np.zeros(len(rows)), (best != after[rows]).any((1, 2))
         if differ.any():
-            losses[differ] = (self._referee.equities(best[differ]) - self._referee.equities(after[rows][differ])).clip(0)
+            losses[differ] = (self._referee.equities(best[differ]) - self._referee.equities(after[rows][differ])).clip(
+                0
+            )
         for number, seat, loss in zip(games.numbers[rows].tolist(), seats[rows], losses, strict=True):
             self._by_game[number][seat] += loss, 1
 
@@ -39,7 +41,11 @@ class ErrorCounter(Watcher):
         losses, decisions = np.array([self._by_game[number][seat] for number in range(games)]).T
         rate = losses.sum() / max(decisions.sum(), 1)
         spread = Sample().plus((losses - rate * decisions) / max(decisions.mean(), 1e-9))
-        return {"rate": 1000 * rate, "ci95": 1000 * spread.ci95 if games > 1 else None, "decisions": int(decisions.sum())}
+        return {
+            "rate": 1000 * rate,
+            "ci95": 1000 * spread.ci95 if games > 1 else None,
+            "decisions": int(decisions.sum()),
+        }
 
 
 class Recorder(Watcher):
@@ -64,7 +70,9 @@ class Recorder(Watcher):
         """The first `count` matches; or for money, one session of `count` games."""
         if not terms.length:
             return [self._record(names, terms, range(count))]
-        return [self._record(names, terms, range(n * GAMES_TO_A_MATCH, (n + 1) * GAMES_TO_A_MATCH)) for n in range(count)]
+        return [
+            self._record(names, terms, range(n * GAMES_TO_A_MATCH, (n + 1) * GAMES_TO_A_MATCH)) for n in range(count)
+        ]
 
     def _record(self, names: tuple[str, str], terms: Terms, numbers: range) -> MatchRecord:
         match, score = MatchRecord(names, terms), (0, 0)
@@ -75,7 +83,10 @@ class Recorder(Watcher):
             for seat, what, after in self._events[number]:
                 situation = replace(situation, player=seat)
                 if after is None:
-                    game.actions += [Action("double", situation), Action("take" if what else "pass", situation.offered())]
+                    game.actions += [
+                        Action("double", situation),
+                        Action("take" if what else "pass", situation.offered()),
+                    ]
                     situation = situation.taken()
                 else:
                     game.actions.append(Action("play", situation.rolled(what), after))

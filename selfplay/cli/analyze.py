@@ -59,7 +59,15 @@ def _analysed(search: "Search", match: "ReadMatch", mistakes: int) -> dict[str, 
             | {"xgid": to_xgid(v.situation)}
             for v in side.worst(mistakes)
         ]
-        players.append({"name": name, "error_rate": side.error_rate, "decisions": side.decisions, "luck": side.luck, "mistakes": worst})
+        players.append(
+            {
+                "name": name,
+                "error_rate": side.error_rate,
+                "decisions": side.decisions,
+                "luck": side.luck,
+                "mistakes": worst,
+            }
+        )
     return {
         "length": record.terms.length,
         "mode": str(record.terms),
@@ -78,7 +86,8 @@ def _text(match: dict[str, Any]) -> str:
         lines.append(f"Worst mistakes of {player['name']}:")
         for mistake in player["mistakes"]:
             roll = "{}{}: ".format(*mistake["dice"]) if mistake["dice"] else ""
-            lines.append(f"  {mistake['loss']:.3f}  game {mistake['game']}, {roll}{mistake['chosen']}; better is {mistake['better']}")
+            choice = f"{roll}{mistake['chosen']}; better is {mistake['better']}"
+            lines.append(f"  {mistake['loss']:.3f}  game {mistake['game']}, {choice}")
             lines.append(f"         {mistake['xgid']}")
         lines.append("")
     return "\n".join(lines)

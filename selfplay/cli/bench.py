@@ -1,5 +1,6 @@
 """`gammon bench`."""
 
+import math
 import secrets
 import sys
 import time
@@ -12,8 +13,20 @@ from tqdm import tqdm
 
 from gammon.errors import InputError
 from selfplay.cli import bench_tables
-from selfplay.cli.console import PLAYER_HELP, Device, DeviceName, Jacoby, Json, Match, Seed, Stopped, Threads
-from selfplay.cli.console import interval, say, say_json
+from selfplay.cli.console import (
+    PLAYER_HELP,
+    Device,
+    DeviceName,
+    Jacoby,
+    Json,
+    Match,
+    Seed,
+    Stopped,
+    Threads,
+    interval,
+    say,
+    say_json,
+)
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -27,18 +40,25 @@ QUIET_SECONDS = 30  # between lines of progress, where there is no terminal for 
 
 def bench(
     players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help=PLAYER_HELP)],
-    against: Annotated[list[str] | None, typer.Option(help="An opponent; repeat for more.  [default: random, pipcount]")] = None,
-    games: Annotated[
-        int | None, typer.Option(min=1, max=MOST_GAMES, help="Games (or matches) to a pairing, at most.  [default: 1000]")
+    against: Annotated[
+        list[str] | None, typer.Option(help="An opponent; repeat for more.  [default: random, pipcount]")
     ] = None,
-    precision: Annotated[float | None, typer.Option(min=1e-4, help="Play until the 95% interval is this tight.")] = None,
+    games: Annotated[
+        int | None,
+        typer.Option(min=1, max=MOST_GAMES, help="Games (or matches) to a pairing, at most.  [default: 1000]"),
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(min=1e-4, help="Play until the 95% interval is this tight.")
+    ] = None,
     test: Annotated[bool, typer.Option("--test", help="Play until a sequential test says which is stronger.")] = False,
     margin: Annotated[float, typer.Option(min=1e-4, help="The least difference that --test must get right.")] = 0.01,
     seed: Seed = None,
     cube: Annotated[bool, typer.Option("--cube", help="Money games with the cube, not cubeless ones.")] = False,
     match: Match = None,
     jacoby: Jacoby = False,
-    history: Annotated[bool, typer.Option("--history", help="Every checkpoint of each run, with a rating ladder.")] = False,
+    history: Annotated[
+        bool, typer.Option("--history", help="Every checkpoint of each run, with a rating ladder.")
+    ] = False,
     referee: Annotated[str | None, typer.Option(help="Also give error rates, as judged by this player.")] = None,
     judge: Annotated[str, typer.Option(help="The network that measures luck; 'none' for raw results.")] = "default",
     save: Annotated[Path | None, typer.Option(help="Write the games to this folder, as .mat files.")] = None,
@@ -52,8 +72,12 @@ def bench(
     from selfplay.arena.entrants import BASELINES, entered
     from selfplay.network.devices import CPU, choose_device, thread_pool, usable_threads
 
+    if not math.isfinite(margin + (precision or 0)):
+        raise InputError("--precision and --margin must be finite numbers")
     terms = Terms(match or 0, cube or bool(match), jacoby)
-    limit = games or (MOST_GAMES if precision else MOST_FOR_A_TEST if test else DEFAULT_MATCHES if match else DEFAULT_GAMES)
+    limit = games or (
+        MOST_GAMES if precision else MOST_FOR_A_TEST if test else DEFAULT_MATCHES if match else DEFAULT_GAMES
+    )
     if save and limit * (match or 1) > MOST_SAVED:
         raise InputError(f"--save keeps at most {MOST_SAVED:,} games or match points: give a smaller --games")
     conditions = Conditions(
@@ -102,7 +126,9 @@ def bench(
 
 def _play(encounter: "Encounter", conditions: "Conditions", pool: "Executor", place: str) -> None:
     open_ended = conditions.precision or conditions.margin
-    with tqdm(total=None if open_ended else conditions.limit, desc=place, unit=" games", disable=None, leave=False) as bar:
+    with tqdm(
+        total=None if open_ended else conditions.limit, desc=place, unit=" games", disable=None, leave=False
+    ) as bar:
         spoken = time.monotonic()
 
         def show(tally: "Tally") -> None:

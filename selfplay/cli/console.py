@@ -18,7 +18,9 @@ from tqdm import tqdm
 from gammon.errors import InputError
 from gammon.formats.text import printable
 
-PLAYER_HELP = "random, pipcount, gnubg, a shipped name such as default, a weights file or a run directory; @N adds N plies"
+PLAYER_HELP = (
+    "random, pipcount, gnubg, a shipped name such as default, a weights file or a run directory; @N adds N plies"
+)
 ENGINE = "default@2"  # the player for hints, analysis and games, unless another is named
 LARGEST_SEED = 2**63 - 1
 
@@ -54,7 +56,9 @@ def say_json(document: dict[str, Any]) -> None:
 def columns(rows: Sequence[Sequence[str]], left: int = 1) -> str:
     """A plain table, with the first `left` columns flush left and the others flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    aligned = [[cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)] for row in rows]
+    aligned = [
+        [cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row)] for row in rows
+    ]
     return "\n".join("  ".join(row).rstrip() for row in aligned)
 
 

@@ -54,16 +54,23 @@ def hint(
         def roll_out(start: "Situation", after_play: bool) -> "Sample":
             scale = turned(situation.stakes) if after_play else situation.stakes
             with thread_pool(usable_threads(CPU)) as pool:
-                return rollouts.rollout(Search(search.evaluator), start, scale, after_play, rollout or 0, dice_seed, pool)
+                return rollouts.rollout(
+                    Search(search.evaluator), start, scale, after_play, rollout or 0, dice_seed, pool
+                )
 
-        say(f"{diagram(situation.board)}\n{describe(situation, situation.player)}\n", sys.stderr if json else sys.stdout)
+        say(
+            f"{diagram(situation.board)}\n{describe(situation, situation.player)}\n", sys.stderr if json else sys.stdout
+        )
         advise = _plays if situation.dice else _cube
         document, text = advise(search, situation, top, roll_out if rollout else None)
     if json:
         rolled = {"rollout_trials": rollout, "seed": dice_seed} if rollout else {}
         say_json({"xgid": to_xgid(situation), "player": player, "plies": search.plies, **rolled, **document})
     else:
-        say(text + (f"\nRollouts: {rollout:,} luck-adjusted games at 0-ply, seed {dice_seed}, ± 95%." if rollout else ""))
+        say(
+            text
+            + (f"\nRollouts: {rollout:,} luck-adjusted games at 0-ply, seed {dice_seed}, ± 95%." if rollout else "")
+        )
 
 
 def _situation(position: str, dice: str | None, cubeless: bool) -> "Situation":
@@ -101,14 +108,17 @@ def _cube(search: "Search", situation: "Situation", _top: int, roll_out: "Roller
     from gammon.players.advice import CHANCES_HEADING, chances_text, cube_advice
 
     advice = cube_advice(search, situation)
-    entry: dict[str, Any] = {"action": advice.action, **advice._asdict()}
+    entry: dict[str, Any] = advice._asdict()
     starts = {"no_double": replace(situation, doubled=False), "double_take": situation.taken(), "double_pass": None}
     rows = [["", "equity", *(["rollout"] if roll_out else [])]]
     for key, start in list(starts.items())[: 3 if advice.allowed else 1]:
-        rows.append([key.replace("double_", "double, ").replace("_", " "), f"{entry[key]:+.3f}", *([""] if roll_out else [])])
+        rows.append(
+            [key.replace("double_", "double, ").replace("_", " "), f"{entry[key]:+.3f}", *([""] if roll_out else [])]
+        )
         if roll_out and start:
             sample = roll_out(start, False)
             entry.setdefault("rollout", {})[key] = {"equity": sample.mean, "ci95": sample.ci95}
             rows[-1][-1] = interval(sample.mean, sample.ci95)
-    text = f"{CHANCES_HEADING}\n{chances_text(advice.chances)}\n\n{columns(rows)}\n\nAt {search.plies}-ply: {advice.action}"
+    chances = f"{CHANCES_HEADING}\n{chances_text(advice.chances)}"
+    text = f"{chances}\n\n{columns(rows)}\n\nAt {search.plies}-ply: {advice.action}"
     return {"cube": entry}, text

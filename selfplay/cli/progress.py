@@ -23,7 +23,8 @@ class Progress:
     def __init__(self, run: Run, cluster: Cluster, threads: int) -> None:
         self._run, self._shown = run, cluster.leads
         self._start = time.monotonic(), run.totals.games, run.totals.progress(run.recipe)
-        self._latest, self._board = "", None
+        self._latest = ""
+        self._board: Any = None  # TensorBoard's writer
         recipe = run.recipe
         if self._shown and not run.finished:
             hardware = f"{threads} thread{'s' * (threads > 1)}" if cluster.device.type == "cpu" else "the GPU"
@@ -36,7 +37,7 @@ class Progress:
         if self._shown and recipe.tensorboard:
             from torch.utils.tensorboard.writer import SummaryWriter
 
-            self._board = SummaryWriter(str(run.directory.path / "tensorboard"), purge_step=run.totals.games + 1)  # type: ignore[no-untyped-call]
+            self._board = SummaryWriter(str(run.directory.path / "tensorboard"), purge_step=run.totals.games + 1)
         self._bar = tqdm(
             total=1.0,
             initial=min(self._start[2], 1),
@@ -53,7 +54,7 @@ class Progress:
     def __exit__(self, fault: object, *_details: object) -> None:
         self._bar.close()
         if self._board:
-            self._board.close()  # type: ignore[no-untyped-call]
+            self._board.close()
         if self._shown and fault is None:
             self._conclude()
 
@@ -78,8 +79,10 @@ class Progress:
                     sys.stderr,
                 )
         scalars = {name: line[name] for name in ("loss", "games_per_second") if line[name] is not None}
-        for name, value in (scalars | {f"ppg/{r['opponent']}": r["ppg"] for r in results}).items() if self._board else ():
-            self._board.add_scalar(name, value, line["games"])  # type: ignore[no-untyped-call, union-attr]
+        for name, value in (
+            (scalars | {f"ppg/{r['opponent']}": r["ppg"] for r in results}).items() if self._board else ()
+        ):
+            self._board.add_scalar(name, value, line["games"])
 
     def _conclude(self) -> None:
         run, totals = self._run, self._run.totals

@@ -11,7 +11,9 @@ from selfplay.cli.console import clock, columns, interval, png_path, say
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run directories, finished or not.")],
-    output: Annotated[Path | None, typer.Option(help="The PNG to write.  [default: report.png in the first run]")] = None,
+    output: Annotated[
+        Path | None, typer.Option(help="The PNG to write.  [default: report.png in the first run]")
+    ] = None,
 ) -> None:
     """Summarise runs, and draw their strength, loss and speed."""
     from selfplay.arena.metrics import best_line, read_metrics, results_against, strongest_opponent

@@ -16,7 +16,9 @@ def train(
     recipe: Annotated[str | None, typer.Option(help="default, small, tesauro, q-lambda, or a TOML file.")] = None,
     minutes: Annotated[float | None, typer.Option(min=0.001, help="The run's total budget.  [default: 10]")] = None,
     games: Annotated[int | None, typer.Option(min=1, help="The run's total budget, in games.")] = None,
-    seed: Annotated[int | None, typer.Option(min=0, max=LARGEST_SEED, help="Fixes the first weights and all dice.")] = None,
+    seed: Annotated[
+        int | None, typer.Option(min=0, max=LARGEST_SEED, help="Fixes the first weights and all dice.")
+    ] = None,
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, such as lambda=0.5.")
     ] = None,
@@ -28,7 +30,9 @@ def train(
     from selfplay.training.recipe import build, merged, parse_override, read_settings
 
     typed = {"minutes": minutes, "games": games, "seed": seed}
-    typed = dict(map(parse_override, overrides or [])) | {key: value for key, value in typed.items() if value is not None}
+    typed = dict(map(parse_override, overrides or [])) | {
+        key: value for key, value in typed.items() if value is not None
+    }
     build(typed, "the command line")
     given = merged(read_settings(recipe) if recipe else {}, typed)
 

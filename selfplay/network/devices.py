@@ -33,7 +33,7 @@ def choose_device(name: str) -> torch.device:
     from numba import cuda
 
     torch.cuda.set_device(index)
-    cuda.select_device(index)  # type: ignore[attr-defined]
+    cuda.select_device(index)
     return torch.device("cuda", index)
 
 
@@ -70,7 +70,9 @@ def thread_pool(threads: int) -> Executor:
     set_torch_threads(1)
     # Freeing one large block teaches glibc to keep freed memory, which saves 6% in page faults.
     np.empty(30 * 2**20, np.uint8)
-    return ThreadPoolExecutor(threads, initializer=set_torch_threads, initargs=(1,)) if threads > 1 else _CallingThread()
+    return (
+        ThreadPoolExecutor(threads, initializer=set_torch_threads, initargs=(1,)) if threads > 1 else _CallingThread()
+    )
 
 
 def set_torch_threads(threads: int) -> None:

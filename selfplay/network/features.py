@@ -8,6 +8,8 @@
 Wherever both sides appear, the side on roll is first. An input is its byte times its `SCALE`.
 """
 
+from typing import Any
+
 import numpy as np
 
 from gammon.rules.board import BAR, CHECKERS, HOME, stake
@@ -39,7 +41,7 @@ def encode(boards: Array, features: str = "extended") -> Array:
 def _encode_points(counts: Array, words: Array) -> Side:
     one = two = three = sums = 0
     for column in range(BAR):
-        count = np.uint8(counts[column])
+        count: Any = np.uint8(counts[column])
         one |= (count > 0) << column + 1
         two |= (count > 1) << column + 1
         three |= (count > 2) << column + 1

@@ -23,10 +23,12 @@ class Activation(NamedTuple):
 ACTIVATIONS = {
     "silu": Activation(functional.silu, torch.ops.aten.silu_backward, "swish"),
     "relu": Activation(functional.relu, lambda slope, x: torch.ops.aten.threshold_backward(slope, x, 0), "relu"),
-    "sigmoid": Activation(torch.sigmoid, lambda slope, x: torch.ops.aten.sigmoid_backward(slope, x.sigmoid()), "sigmoid"),
+    "sigmoid": Activation(
+        torch.sigmoid, lambda slope, x: torch.ops.aten.sigmoid_backward(slope, x.sigmoid()), "sigmoid"
+    ),
 }
 
-_ONEDNN = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+_ONEDNN = torch.backends.mkldnn.is_available()
 
 
 def product(left: Tensor, right: Tensor, activation: Activation | None = None) -> Tensor:

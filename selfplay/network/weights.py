@@ -50,7 +50,9 @@ def read_weights(name: str | os.PathLike[str]) -> Weights:
     data = path.read_bytes()
     tensors, facts = WEIGHTS.unpack(data, path)
     if facts["features"] not in INPUTS or facts["activation"] not in ACTIVATIONS:
-        raise InputError(f"{path} has {facts['features']} inputs and {facts['activation']} units: it needs a newer gammon")
+        raise InputError(
+            f"{path} has {facts['features']} inputs and {facts['activation']} units: it needs a newer gammon"
+        )
     widths = [INPUTS[facts["features"]], *facts["hidden"], OUTCOMES]
     shapes = [*pairwise(widths), (PRUNER_INPUTS, UNITS), (UNITS, 1)]
     expected = dict(zip(_names(len(facts["hidden"])), shapes, strict=True))

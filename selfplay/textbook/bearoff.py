@@ -57,11 +57,15 @@ def run(seed: int) -> Findings:
             axes.set(xlabel=label, ylabel="RMS error in rolls")
             axes.legend()
 
-    by_episodes = [{"episodes": n} | {name: errors[i, c] for name, c in shown.items()} for i, n in enumerate(SAMPLE_SIZES)]
+    by_episodes = [
+        {"episodes": n} | {name: errors[i, c] for name, c in shown.items()} for i, n in enumerate(SAMPLE_SIZES)
+    ]
     by_lambda = [{"lambda": lambda_, "error": error} for lambda_, error in zip(LAMBDAS, errors[0], strict=False)]
     return Findings(
         {
-            "by_episodes": Table(f"RMS error in rolls, over the {len(full)} boards of {CHECKERS} checkers", by_episodes),
+            "by_episodes": Table(
+                f"RMS error in rolls, over the {len(full)} boards of {CHECKERS} checkers", by_episodes
+            ),
             "by_lambda": Table(f"The same after {SAMPLE_SIZES[0]:,} episodes, by λ", by_lambda),
         },
         draw,

@@ -24,5 +24,8 @@ def run(_seed: int) -> Findings:
         **{f"TD({lambda_:g})": batch_td(SEEN, len(PAYS), lambda_) for lambda_ in (0, 0.5, 1)},
         "maximum likelihood": maximum_likelihood(SEEN, len(PAYS)),
     }
-    rows = [{"estimator": name} | {f"S{i}": v for i, v in enumerate(values.tolist(), 1)} for name, values in estimates.items()]
+    rows = [
+        {"estimator": name} | {f"S{i}": v for i, v in enumerate(values.tolist(), 1)}
+        for name, values in estimates.items()
+    ]
     return Findings({"values": Table("The value of each state", rows)})

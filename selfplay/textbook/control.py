@@ -32,7 +32,14 @@ class QLambda:
     """Q(s, a) += η δ trace(s, a), with δ = r + γ max Q(s') - Q(s, a). Exploring cuts the traces."""
 
     def __init__(self, world: World, lambda_: float, gamma: float, eta: float, epsilon: float, random: Random) -> None:
-        self.world, self.lambda_, self.gamma, self.eta, self.epsilon, self.random = world, lambda_, gamma, eta, epsilon, random
+        self.world, self.lambda_, self.gamma, self.eta, self.epsilon, self.random = (
+            world,
+            lambda_,
+            gamma,
+            eta,
+            epsilon,
+            random,
+        )
         self.q: dict[int, list[float]] = defaultdict(lambda: [0.0] * world.actions)
 
     def episode(self, place: int, limit: int) -> Iterator[Step]:
@@ -40,7 +47,9 @@ class QLambda:
         for _ in range(limit):
             percept = self.world.percept(place)
             values = self.q[percept]
-            action = self.random.randrange(self.world.actions) if self.random.random() < self.epsilon else greedy(values)
+            action = (
+                self.random.randrange(self.world.actions) if self.random.random() < self.epsilon else greedy(values)
+            )
             if values[action] < max(values):
                 traces.clear()
             reached, reward = self.world.step(place, action)

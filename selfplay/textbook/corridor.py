@@ -29,8 +29,18 @@ def run(seed: int) -> Findings:
         weights, learner = np.zeros(STATES), QLambda(Corridor(), lambda_, GAMMA, ETA, 0, Random(seed))
         for episode in range(1, EPISODES + 1):
             for step, trace in enumerate(online_td(weights, np.eye(STATES), WALK, lambda_, GAMMA, ETA), 1):
-                td.append({"lambda": lambda_, "episode": episode, "step": step, "weights": weights.tolist(), "trace": trace.tolist()})
+                td.append(
+                    {
+                        "lambda": lambda_,
+                        "episode": episode,
+                        "step": step,
+                        "weights": weights.tolist(),
+                        "trace": trace.tolist(),
+                    }
+                )
             for step, _ in enumerate(learner.episode(0, 100), 1):
                 right, left = ([learner.q[state][action] for state in range(STATES)] for action in range(2))
                 q.append({"lambda": lambda_, "episode": episode, "step": step, "right": right, "left": left})
-    return Findings({"td": Table("TD(λ) with a linear unit", td), "q": Table("Greedy Q(λ): the value of each action", q)})
+    return Findings(
+        {"td": Table("TD(λ) with a linear unit", td), "q": Table("Greedy Q(λ): the value of each action", q)}
+    )

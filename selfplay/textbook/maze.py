@@ -76,7 +76,9 @@ def run(seed: int) -> Findings:
         }
         for name, start in CORNERS.items()
     ]
-    aliasing = [{"percept": percept, "variance": value, "aliased": value > 1e-9} for percept, value in variances.items()]
+    aliasing = [
+        {"percept": percept, "variance": value, "aliased": value > 1e-9} for percept, value in variances.items()
+    ]
     tree = [
         {"history": _history(leaf), "action": list(MOVES)[greedy(values)], "value": max(values)}
         for leaf, values in sorted(memory.q.items(), key=lambda item: [n for pair in item[0] for n in pair[::-1]])

@@ -55,7 +55,11 @@ def zero_traces(weights: Weights) -> Weights:
 def play_games(weights: Weights, seed: int, numbers: Array, rate: float, lambda_: float, exploration: float) -> Array:
     """Learn from the games `numbers`, in place. Returns (finished, cut off, squared error, moves)."""
     totals, units = np.zeros(4), weights.hidden.shape[1]
-    scratch = np.empty(MOST_PLAYS, np.int64), np.empty((2, 2, 25), np.int8), np.empty((2, max(units, OUTCOMES)), np.float32)
+    scratch = (
+        np.empty(MOST_PLAYS, np.int64),
+        np.empty((2, 2, 25), np.int8),
+        np.empty((2, max(units, OUTCOMES)), np.float32),
+    )
     _play_games(
         numbers, seed, rate, lambda_, exploration,
         weights, zero_traces(weights), Pass.empty(units), Pass.empty(units), *scratch, totals,
@@ -92,7 +96,7 @@ def forward(board: Array, weights: Weights, into: Pass) -> float:
         logit = np.float32(0)
         for j in range(len(units)):
             logit += weights.output[k, j] * units[j]
-        outcomes[k] = 0 if into.features[_FIRST_RULED_OUT + k] else math.exp(min(max(logit, -60), 60))
+        outcomes[k] = 0 if into.features[_FIRST_RULED_OUT + k] else math.exp(min(max(float(logit), -60), 60))
         total += outcomes[k]
     for k in range(OUTCOMES):
         outcomes[k] /= total
@@ -130,7 +134,9 @@ def _add_scaled(matrix: Array, steps: Array, traces: Array) -> None:
 
 
 @routine
-def follow_traces(state: Pass, after: Pass, side: int, rate: float, traces: Weights, weights: Weights, steps: Array) -> None:
+def follow_traces(
+    state: Pass, after: Pass, side: int, rate: float, traces: Weights, weights: Weights, steps: Array
+) -> None:
     """w += η * Σ δ[k] * trace[k], where `after` is seen by the other side."""
     for k in range(OUTCOMES):
         steps[(k + 3 * side) % OUTCOMES] = rate * (after.outcomes[(k + 3) % OUTCOMES] - state.outcomes[k])
@@ -141,7 +147,8 @@ def follow_traces(state: Pass, after: Pass, side: int, rate: float, traces: Weig
 @kernel
 def _play_games(
     _worker: int, _workers: int, numbers: Array, seed: int, rate: float, lambda_: float, exploration: float,
-    weights: Weights, traces: Weights, state: Pass, after: Pass, plays: Array, boards: Array, rows: Array, totals: Array,
+    weights: Weights, traces: Weights, state: Pass, after: Pass,
+    plays: Array, boards: Array, rows: Array, totals: Array,
 ) -> None:  # fmt: skip
     for number in numbers:
         make_play(START, 0, boards[0])

@@ -15,7 +15,9 @@ class Episode(NamedTuple):
     rewards: Sequence[float]  # on leaving each state
 
 
-def online_td(weights: Array, inputs: Array, episode: Episode, lambda_: float, gamma: float, eta: float) -> Iterator[Array]:
+def online_td(
+    weights: Array, inputs: Array, episode: Episode, lambda_: float, gamma: float, eta: float
+) -> Iterator[Array]:
     """TD(λ) with a linear unit V(s) = weights · inputs[s], changing `weights` in place.
 
     Yields the trace after each step, once it has decayed. It decays by λ alone, not by γλ.

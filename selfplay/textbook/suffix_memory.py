@@ -59,7 +59,11 @@ class SuffixMemory:
         steps = []
         for _ in range(limit):
             values = self.q.get(self.leaf(history))
-            action = greedy(values) if values and self.random.random() >= epsilon else self.random.randrange(self.world.actions)
+            action = (
+                greedy(values)
+                if values and self.random.random() >= epsilon
+                else self.random.randrange(self.world.actions)
+            )
             reached, reward = self.world.step(place, action)
             following = None if reached is None else ((action, self.world.percept(reached)), *history[: DEEPEST - 1])
             steps.append(Instance(history, action, reward, following))

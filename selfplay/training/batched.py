@@ -53,7 +53,7 @@ class BatchedTrainer:
         self._actor = Actor(recipe, games, len(games) * cluster.size, pool, threads - learning_threads)
 
     def round(self, index: int, progress: float) -> tuple[int, int]:
-        """A short stretch of play and learning. Returns the games that this rank finished, and those that it cut off."""
+        """A short stretch of play and learning. Returns the games that this rank finished, and cut off."""
         rate = self._recipe.learning_rate * (1 - progress)
         learning = self._learning.submit(self._learn, self._lesson, rate, index)
         self._lesson, finished, capped = self._actor.play(self._acting, index)
@@ -98,7 +98,9 @@ class BatchedTrainer:
         if len(saved["games.numbers"]) == count and saved["ranks"] == self._cluster.size == 1:
             numbers = saved["games.numbers"]
         rows = torch.arange(count) % len(saved["games.numbers"])
-        return Games(self._recipe.seed, *map(self._here, (numbers, saved["games.turns"][rows], saved["games.boards"][rows])))
+        return Games(
+            self._recipe.seed, *map(self._here, (numbers, saved["games.turns"][rows], saved["games.boards"][rows]))
+        )
 
     def _here(self, tensor: Tensor) -> Array:
         return tensor.numpy() if self._cluster.device == CPU else tensor.to(self._cluster.device)

@@ -59,7 +59,9 @@ class Checkpoint:
         matrices = random_weights(recipe.features, recipe.hidden, recipe.seed)
         if self.matrices:
             if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden)):
-                raise InputError(f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}")
+                raise InputError(
+                    f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}"
+                )
             for new, old in zip(matrices, self.matrices, strict=True):
                 new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
         return Checkpoint(matrices, {}, self.totals)

@@ -17,9 +17,9 @@ from selfplay.arena.table import Table
 from selfplay.network.devices import fastest_dtype, thread_pool
 from selfplay.network.network import Network
 
-SHARE = 0.04  # of the run's time
+SHARE, MOST_SHARE = 0.03, 0.08  # of the run's time: the aim, and the point at which checkups are skipped
 BASELINE_GAMES, FINAL_BASELINE_GAMES = 64, 512
-FEWEST_GAMES, MOST_GAMES = 32, 2**16  # against the strong opponent
+FEWEST_GAMES, FEWEST_FINAL_GAMES, MOST_GAMES = 32, 128, 2**16  # against the strong opponent
 SEED = 2**62  # the same dice at every checkpoint, and none that a user is likely to pick
 
 
@@ -31,31 +31,37 @@ class Checkup:
         self._strong = None
         if opponent and opponent not in BASELINES:
             self._strong = resources.enter_context(entered(opponent, device=device, exact=False))
-        self._owed = 0.0  # seconds of evaluation that training has earned
+        self._elapsed = self._spent = 0.0  # seconds in all, and those spent here
         self._pace = 0.0  # games a second, as last measured against the strong opponent
 
-    def results(self, network: Network, trained: float, final: bool, stop: Event) -> list[dict[str, Any]]:
-        """Against the baselines, then the strong opponent for what `trained` more seconds allow.
+    def results(self, network: Network, seconds: float, final: bool, stop: Event) -> list[dict[str, Any]]:
+        """Against the baselines, then the strong opponent, after `seconds` more of the run.
 
-        An opponent so slow that it has used up more than that sits out until the time is made up.
+        Empty if `stop` is set, or if a slow opponent or crowded checkpoints have used up the time.
         """
+        self._elapsed += seconds
+        if self._spent > MOST_SHARE * self._elapsed and not final:
+            return []
         player, started = Search(network.to(self._device, fastest_dtype(self._device))), time.monotonic()
-        self._owed += SHARE * trained
         numbers = np.arange(FINAL_BASELINE_GAMES if final else BASELINE_GAMES)
         try:
             tables = [Table((player, baseline.player), abandoned=stop) for baseline in self._baselines]
-            tallies = list(self._pool.map(lambda table: Tally().plus(table.contest(CUBELESS_TERMS, SEED, numbers)), tables))
-            if self._strong and (final or self._owed > -SHARE * trained):
-                tallies.append(self._long_match(Table((player, self._strong.player), player, abandoned=stop), started))
+            tallies = list(
+                self._pool.map(lambda table: Tally().plus(table.contest(CUBELESS_TERMS, SEED, numbers)), tables)
+            )
+            if self._strong:
+                allowance = SHARE * self._elapsed - self._spent - (time.monotonic() - started)
+                table = Table((player, self._strong.player), player, abandoned=stop)
+                tallies.append(self._long_match(table, allowance, FEWEST_FINAL_GAMES if final else FEWEST_GAMES))
         except CancelledError:
             return []
-        self._owed -= time.monotonic() - started
+        self._spent += time.monotonic() - started
         opponents = filter(None, [*self._baselines, self._strong])
-        return [{"opponent": o.name, **o.facts, **tally.figures()} for o, tally in zip(opponents, tallies, strict=False)]
+        return [{"opponent": o.name, **o.facts, **tally.figures()} for o, tally in zip(opponents, tallies, strict=True)]
 
-    def _long_match(self, table: Table, checkup_started: float) -> Tally:
+    def _long_match(self, table: Table, seconds: float, fewest: int) -> Tally:
         started = time.monotonic()
-        games = min(max(int(self._pace * (self._owed + checkup_started - started)) // 2 * 2, FEWEST_GAMES), MOST_GAMES)
+        games = min(max(int(self._pace * seconds) // 2 * 2, fewest), MOST_GAMES)
         # Small batches spend their time in Python, which threads cannot share.
         most = 8192 if self._device.type == "cuda" else min(max(games // self._threads, 128), 1024)
         batches = np.array_split(np.arange(games), -(-games // most))

@@ -83,4 +83,6 @@ def _contact() -> Iterator[None]:
     try:
         yield
     except RuntimeError as fault:
-        raise RunError(f"lost contact with another rank; a restart goes on from the last checkpoint ({fault})") from None
+        raise RunError(
+            f"lost contact with another rank; a restart goes on from the last checkpoint ({fault})"
+        ) from None

@@ -120,7 +120,9 @@ class _Student:
 
     def _fill_gradients(self) -> None:
         features, targets = self._buffers[0].view(-1, BYTES), self._buffers[1]
-        gradients = self.layers.gradients(features, lambda outputs: self._slope(outputs, features, targets) / self._batch)
+        gradients = self.layers.gradients(
+            features, lambda outputs: self._slope(outputs, features, targets) / self._batch
+        )
         for buffer, gradient in zip(self._gradients, gradients, strict=True):
             buffer.copy_(gradient)
 

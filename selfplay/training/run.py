@@ -45,7 +45,9 @@ class Run:
         start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
         self.totals = start.totals
         trainer = OnlineTrainer if self.recipe.learner == "online" else BatchedTrainer
-        self._trainer = trainer(self.recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources)
+        self._trainer = trainer(
+            self.recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources
+        )
         self._logged = replace(self.totals)  # at the last line of metrics
         self._training_seconds = 0.0  # since then
 
@@ -84,9 +86,7 @@ class Run:
     def finished(self) -> bool:
         return self.totals.progress(self.recipe) >= 1
 
-    def train(
-        self, stop: Event, on_round: Callable[[Totals], None], on_checkpoint: Callable[[Line], None]
-    ) -> None:
+    def train(self, stop: Event, on_round: Callable[[Totals], None], on_checkpoint: Callable[[Line], None]) -> None:
         """Until the budget is spent or `stop` is set on any rank; either way, all is saved."""
         totals, leads = self.totals, self._cluster.leads
         if self.finished:
@@ -122,7 +122,9 @@ class Run:
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
-        self.directory.save(checkpoint, pack_weights(network, self.totals.games, self.totals.seconds, self.recipe.settings()))
+        self.directory.save(
+            checkpoint, pack_weights(network, self.totals.games, self.totals.seconds, self.recipe.settings())
+        )
         return self._evaluate(network, stop)
 
     def _evaluate(self, network: Network, stop: Event) -> Line:
@@ -154,7 +156,9 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
     if not (recipe.minutes or recipe.games):
         raise InputError("the budget must be above zero")
     if recipe.tensorboard and not find_spec("tensorboard"):
-        raise InputError("tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`")
+        raise InputError(
+            "tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`"
+        )
     if recipe.learner != "batched":
         if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
             raise InputError("the online learner needs tesauro features and one sigmoid layer")

@@ -34,9 +34,15 @@ def test_bad_dice_are_refused(dice):
 
 @pytest.mark.parametrize(
     ("cells", "reason"),
-    [({(0, 0): 16}, "0 to 15"), ({(0, 0): -1}, "0 to 15"), ({(0, 0): 256}, "0 to 15"), ({(0, 0): 9, (0, 1): 9}, "more than 15"),
-     ({(0, 0): 1, (1, 23): 1}, "same point"), ({}, "neither side")],
-)  # fmt: skip
+    [
+        ({(0, 0): 16}, "0 to 15"),
+        ({(0, 0): -1}, "0 to 15"),
+        ({(0, 0): 256}, "0 to 15"),
+        ({(0, 0): 9, (0, 1): 9}, "more than 15"),
+        ({(0, 0): 1, (1, 23): 1}, "same point"),
+        ({}, "neither side"),
+    ],
+)
 def test_impossible_boards_are_refused(cells, reason):
     board = np.zeros((2, 25), int)
     for place, count in cells.items():
@@ -46,4 +52,6 @@ def test_impossible_boards_are_refused(cells, reason):
 
 
 def test_the_three_faults_of_a_play_are_value_errors():
-    assert all(issubclass(fault, ValueError) for fault in (gammon.UnreadablePlay, gammon.IllegalPlay, gammon.AmbiguousPlay))
+    assert all(
+        issubclass(fault, ValueError) for fault in (gammon.UnreadablePlay, gammon.IllegalPlay, gammon.AmbiguousPlay)
+    )

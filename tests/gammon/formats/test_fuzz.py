@@ -15,7 +15,9 @@ from gammon.formats.situation_ids import read_situation, to_xgid
 from gammon.rules.board import checked_boards
 from gammon.rules.situation import Situation
 
-PIECES = st.sampled_from([*"0123456789:/-*() \n,;?AOaoz+=²٣\0\x1b", "", "99999", "bar", "off", "Takes", " Beavers => 4 ", "Game 3"])
+PIECES = st.sampled_from(
+    [*"0123456789:/-*() \n,;?AOaoz+=²٣\0\x1b", "", "99999", "bar", "off", "Takes", " Beavers => 4 ", "Game 3"]
+)
 
 
 @st.composite
@@ -23,7 +25,9 @@ def mangled(draw, *originals):
     text = draw(st.sampled_from(originals))
     for _ in range(draw(st.integers(1, 4))):
         start = draw(st.integers(0, len(text)))
-        text = text[:start] + draw(PIECES | st.text(max_size=3)) + text[start + draw(st.sampled_from([0, 1, 1, 2, 9])) :]
+        text = (
+            text[:start] + draw(PIECES | st.text(max_size=3)) + text[start + draw(st.sampled_from([0, 1, 1, 2, 9])) :]
+        )
     return text
 
 

@@ -15,7 +15,11 @@ def test_the_checked_ids_round_trip():
             assert to_ids(situation) == ids
             assert situation.board.tolist() == [case["on_roll"], case["opponent"]]
             assert sorted(situation.dice or ()) == sorted(case["dice"] or ())
-            assert (us, situation.doubled, situation.cube) == (case["on_roll_player"], case["double_offered"], case["cube_value"])
+            assert (us, situation.doubled, situation.cube) == (
+                case["on_roll_player"],
+                case["double_offered"],
+                case["cube_value"],
+            )
             assert {None: "centre", us: "on_roll", 1 - us: "opponent"}[situation.owner] == case["cube_owner"]
             assert (situation.score[us], situation.score[1 - us]) == (case["score_on_roll"], case["score_opponent"])
             assert (situation.terms.length, situation.crawford) == (case["match_length"], case["crawford"])

@@ -13,7 +13,10 @@ TEXT = (DATA / "match.mat").read_text(encoding="utf-8")
 
 
 def story(match):
-    games = [([(a.kind, to_xgid(a.situation)) for a in game.actions], game.winner, game.points) for game in match.record.games]
+    games = [
+        ([(a.kind, to_xgid(a.situation)) for a in game.actions], game.winner, game.points)
+        for game in match.record.games
+    ]
     return match.record.names, games, match.problems
 
 
@@ -36,12 +39,18 @@ def test_a_clean_file():
         pytest.param(TEXT.encode("utf-16"), id="utf-16"),
         pytest.param(TEXT.replace("\n", "  \n\n").encode(), id="blank lines"),
         pytest.param(re.sub("  +", " ", TEXT).encode(), id="blanks collapsed"),
-        pytest.param(TEXT.replace("66:", "66: Cannot Move").replace("13/3 13/3", "13/3(2)").replace("???", "????").encode(), id="xg text"),
+        pytest.param(
+            TEXT.replace("66:", "66: Cannot Move").replace("13/3 13/3", "13/3(2)").replace("???", "????").encode(),
+            id="xg text",
+        ),
         pytest.param(TEXT.replace("*", "").replace("43: ???", " Losses 2 point").encode(), id="galaxy"),
-        pytest.param(TEXT.replace(" : ", ": ").replace("=>", "==>").replace("1 point\n", "1 points\n").encode(), id="opengammon and choue"),
+        pytest.param(
+            TEXT.replace(" : ", ": ").replace("=>", "==>").replace("1 point\n", "1 points\n").encode(),
+            id="opengammon and choue",
+        ),
         pytest.param(TEXT.replace(" : ", ",1650 : ").encode(), id="gridgammon"),
     ],
-)  # fmt: skip
+)
 def test_dialects_and_encodings_change_nothing(saved, tmp_path):
     (tmp_path / "saved.mat").write_bytes(saved)
     assert story(read_file(tmp_path / "saved.mat")[0]) == CLEAN
@@ -54,7 +63,7 @@ def test_dialects_and_encodings_change_nothing(saved, tmp_path):
         ("64: 24/18 13/9", "64: 24/18 13/x", "game 1, line 7", 1),
         ("64: 24/18 13/9", "74: 24/18 13/9", "game 1, line 7", 1),
         ("64: 24/18 13/9", "64: 24/18 13/10", "game 1, line 7", 6),  # illegal, but the game went on from it
-        ("  2) 64: 24/18 13/9              62: 13/7* 13/11\n", "", "game 1, line 7", 4),
+        ("  2) 64: 24/18 13/9              62: 13/7* 13/11\n", "", "game 1, line 7", 1),
         ("Doubles => 2\n  4)", "Doubles => 8\n  4)", "game 1, line 8", 4),
     ],
 )
@@ -71,7 +80,9 @@ def test_beavers():
 
 
 def test_crawford_is_derived():
-    games = read_matches(TEXT.replace("3 point", "2 point").replace("  2)  Doubles => 2                Takes\n", ""))[0].record.games
+    games = read_matches(TEXT.replace("3 point", "2 point").replace("  2)  Doubles => 2                Takes\n", ""))[
+        0
+    ].record.games
     assert [game.actions[0].situation.crawford for game in games] == [False, True]
 
 
@@ -85,10 +96,14 @@ def test_what_is_written_reads_back():
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [("hello", "not a match file"), ("x" * 2000, "over 1000"), (TEXT.replace("3 point", "27 point"), "up to 25"),
-     ('; [Variation "NackGammon"]\n' + TEXT, "only backgammon")],
+    [
+        ("hello", "not a match file"),
+        ("x" * 2000, "over 1000"),
+        (TEXT.replace("3 point", "27 point"), "up to 25"),
+        ('; [Variation "NackGammon"]\n' + TEXT, "only backgammon"),
+    ],
     ids=["prose", "long line", "long match", "variant"],
-)  # fmt: skip
+)
 def test_refusals(text, reason):
     with pytest.raises(InputError, match=reason):
         read_matches(text)

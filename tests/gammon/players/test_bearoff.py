@@ -16,7 +16,9 @@ def board(ours, theirs=()):
 def naive_mean(counts):
     if not any(counts):
         return 0
-    return 1 + ROLL_CHANCES @ [min(naive_mean(after[1]) for after in reference.results(board(counts), roll)) for roll in ROLLS.tolist()]
+    return 1 + ROLL_CHANCES @ [
+        min(naive_mean(after[1]) for after in reference.results(board(counts), roll)) for roll in ROLLS.tolist()
+    ]
 
 
 def test_every_board_has_its_own_row_of_chances():
@@ -36,4 +38,6 @@ def test_gammons(network):
     on_six = (0, 0, 0, 0, 0, 15)
     chances = WithBearoff(network).chances(np.array([board((3,), on_six), board(on_six, (1,)), board((1,), (14,))]))
     missed = 19 / 36  # rolls that bear none off from the six point
-    assert chances == pytest.approx(np.array([[1, 1 / 6 + 5 / 6 * missed, 0, 0, 0], [0, 0, 0, missed, 0], [1, 0, 0, 0, 0]]), abs=1e-5)
+    assert chances == pytest.approx(
+        np.array([[1, 1 / 6 + 5 / 6 * missed, 0, 0, 0], [0, 0, 0, missed, 0], [1, 0, 0, 0, 0]]), abs=1e-5
+    )

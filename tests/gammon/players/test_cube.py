@@ -18,9 +18,14 @@ def advice(text, plies):
 @pytest.mark.parametrize("plies", [0, 2])
 @pytest.mark.parametrize(
     ("fields", "action"),
-    [("0:0:1:00:4:2:1:5", "cannot double"), ("0:0:1:00:3:4:0:5", "double, "), ("0:0:1:00:2:4:0:5", "double, take"),
-     ("1:1:1:00:3:0:0:5", "cannot double"), ("0:0:1:00:0:0:0:0", "no double")],
-)  # fmt: skip
+    [
+        ("0:0:1:00:4:2:1:5", "cannot double"),
+        ("0:0:1:00:3:4:0:5", "double, "),
+        ("0:0:1:00:2:4:0:5", "double, take"),
+        ("1:1:1:00:3:0:0:5", "cannot double"),
+        ("0:0:1:00:0:0:0:0", "no double"),
+    ],
+)
 def test_cube_actions_at_the_start(fields, action, plies):
     assert advice(f"{OPENING}:{fields}:10", plies).action.startswith(action)
 
@@ -42,7 +47,9 @@ def test_too_good_unless_jacoby():
 
 def test_match_winning_chances():
     before, after = (Situation(terms=Terms(5), score=score).stakes for score in ((3, 3), (4, 2)))
-    assert [(1 + worth(points, stakes)) / 2 for points, stakes in ((-1, before), (1, after))] == pytest.approx([0.323, 0.488], abs=1e-3)
+    assert [(1 + worth(points, stakes)) / 2 for points, stakes in ((-1, before), (1, after))] == pytest.approx(
+        [0.323, 0.488], abs=1e-3
+    )
 
 
 def value(chances, **situation):

@@ -24,7 +24,9 @@ def test_the_adapter_plays_what_gnubgs_own_hint_does(gnubg, network, plies):
     script = ["set player both human", "set jacoby off", "set cube use off", "set display off", "new game"]
     script += [f"set evaluation chequerplay evaluation {option}" for option in (f"plies {plies}", "cubeful off")]
     script += [f"set board {position.id}\nset dice {dice[0]} {dice[1]}\nhint 1" for position, dice in sample]
-    printed = subprocess.run([gnubg, "-t", "-q", "-r"], input="\n".join(script), capture_output=True, text=True).stdout
+    printed = subprocess.run(
+        [gnubg, "-t", "-q", "-r"], input="\n".join(script) + "\n", capture_output=True, text=True
+    ).stdout
     hints = re.findall(r"1\. Cubeless \d-ply\s+(.*?)\s+Eq", printed)
     with closing(Gnubg(plies, CUBELESS)) as player:
         for (position, dice), hint in zip(sample, hints, strict=True):
@@ -59,7 +61,9 @@ link.sendall({reply!r})
 """
 
 
-@pytest.mark.parametrize(("reply", "reason"), [(b"24/1\n", "cannot be made"), (b"", "stopped answering"), (b"Error: no\n", "refused")])
+@pytest.mark.parametrize(
+    ("reply", "reason"), [(b"24/1\n", "cannot be made"), (b"", "stopped answering"), (b"Error: no\n", "refused")]
+)
 def test_a_misbehaving_gnubg_fails_loudly(tmp_path, monkeypatch, reply, reason):
     (tmp_path / "fake").write_text(FAKE.format(python=sys.executable, reply=reply))
     (tmp_path / "fake").chmod(0o755)

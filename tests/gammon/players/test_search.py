@@ -22,20 +22,30 @@ def expectimax(evaluator, board, plies):
         return -lost
     if plies == 0:
         return equity(evaluator.chances(board[None]))[0]
-    best = [max(-expectimax(evaluator, np.array(after, np.int8), plies - 1) for after in reference.results(board, roll)) for roll in ROLLS.tolist()]
+    best = [
+        max(-expectimax(evaluator, np.array(after, np.int8), plies - 1) for after in reference.results(board, roll))
+        for roll in ROLLS.tolist()
+    ]
     return ROLL_CHANCES @ best
 
 
 @pytest.mark.parametrize(
     ("position", "dice", "plies"),
-    [("4HPwATDgc/ABMA", (6, 5), 1), ("/z8AAAKGAAAAAA", (6, 1), 1), ("EACAAEAAAAAAAA", (2, 1), 2), ("AQAAgAAAAAAAAA", (2, 1), 3),
-     ("8P8DAEABAAAAAA", (2, 1), 2)],
-)  # fmt: skip
+    [
+        ("4HPwATDgc/ABMA", (6, 5), 1),
+        ("/z8AAAKGAAAAAA", (6, 1), 1),
+        ("EACAAEAAAAAAAA", (2, 1), 2),
+        ("AQAAgAAAAAAAAA", (2, 1), 3),
+        ("8P8DAEABAAAAAA", (2, 1), 2),
+    ],
+)
 def test_unpruned_search_is_expectimax(network, position, dice, plies):
     search, board = Search(network, plies, UNPRUNED), Position.from_id(position).board
     ranking = search.rank(np.array([board]), np.array([dice], np.int8), CUBELESS[None], least=1)
     assert (ranking.plies == plies).all()
-    assert ranking.equities == pytest.approx([-expectimax(search.evaluator, after, plies) for after in ranking.options.boards], abs=1e-4)
+    assert ranking.equities == pytest.approx(
+        [-expectimax(search.evaluator, after, plies) for after in ranking.options.boards], abs=1e-4
+    )
 
 
 def test_a_row_does_not_depend_on_its_neighbours(network):

@@ -2,6 +2,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
+from samples import OPENING
 
 from gammon import Position
 from gammon.formats.situation_ids import read_situation
@@ -10,7 +11,6 @@ from gammon.rules.dice import ROLL_CHANCES, ROLLS, roll, roll_index
 from gammon.rules.games import TURN_CAP, Games
 from gammon.rules.situation import Situation, Terms, is_crawford
 from gammon.rules.stakes import payout
-from samples import OPENING
 
 
 @pytest.mark.parametrize(
@@ -30,12 +30,21 @@ def test_jacoby_needs_a_turned_cube():
 
 
 def test_who_may_double():
-    allowed = {"0:0:1:00:0:0:0:0": True, "0:0:1:00:4:2:1:5": False, "1:1:1:00:3:0:0:5": False, "1:-1:1:00:0:0:0:0": False}
+    allowed = {
+        "0:0:1:00:0:0:0:0": True,
+        "0:0:1:00:4:2:1:5": False,
+        "1:1:1:00:3:0:0:5": False,
+        "1:-1:1:00:0:0:0:0": False,
+    }
     assert {fields: read_situation(f"{OPENING}:{fields}:10").may_double for fields in allowed} == allowed
 
 
 def test_crawford_comes_once():
-    assert [bool(is_crawford(5, a, b)) for a, b in [((3, 0), (4, 0)), ((4, 0), (4, 1)), ((4, 3), (4, 4))]] == [True, False, False]
+    assert [bool(is_crawford(5, a, b)) for a, b in [((3, 0), (4, 0)), ((4, 0), (4, 1)), ((4, 3), (4, 4))]] == [
+        True,
+        False,
+        False,
+    ]
 
 
 def test_dice_are_fair_and_depend_on_seed_game_and_turn_alone():

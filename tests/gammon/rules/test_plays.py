@@ -49,7 +49,8 @@ def test_one_rule(position, dice, expected):
 
 
 def test_plays_from_the_start():
-    counts = "11:42 21:15 22:75 31:16 32:17 33:73 41:14 42:18 43:17 44:52 51:8 52:8 53:9 54:9 55:4 61:10 62:14 63:14 64:14 65:7 66:11"
+    counts = "11:42 21:15 22:75 31:16 32:17 33:73 41:14 42:18 43:17 44:52 51:8 52:8 53:9 54:9"
+    counts += " 55:4 61:10 62:14 63:14 64:14 65:7 66:11"
     for entry in counts.split():
         assert len(Position().legal_plays((int(entry[0]), int(entry[1])))) == int(entry[3:]), entry
 

@@ -71,7 +71,9 @@ def test_enter_never_passes_or_resigns(start):
 
 
 def test_a_gammon_cannot_be_resigned_as_less(start):
-    assert "accept a gammon" in tell(start("XGID=------E--------E-----E--b-:1:1:1:21:0:0:0:0:10".replace("-----E--b-", "E-------b-")), "resign")
+    assert "accept a gammon" in tell(
+        start("XGID=------E--------E-----E--b-:1:1:1:21:0:0:0:0:10".replace("-----E--b-", "E-------b-")), "resign"
+    )
 
 
 def test_forced_moves_play_themselves_visibly(start):
@@ -107,7 +109,11 @@ def test_a_version_1_saved_game_still_opens():
 
 def test_a_damaged_saved_game_is_named(tmp_path):
     text = (DATA / "stored" / "game-1.json").read_text()
-    for damaged, reason in ((text[:50], "not a saved game"), (text.replace('"version":1', '"version":9'), "newer"), (text.replace('"roll"', '"take"'), "damaged")):
+    for damaged, reason in (
+        (text[:50], "not a saved game"),
+        (text.replace('"version":1', '"version":9'), "newer"),
+        (text.replace('"roll"', '"take"'), "damaged"),
+    ):
         (tmp_path / "bad.json").write_text(damaged)
         with pytest.raises(InputError, match=reason):
             saves.load(tmp_path / "bad.json")

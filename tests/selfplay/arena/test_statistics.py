@@ -8,7 +8,9 @@ POINTS, ODDS = np.array([-3, -2, -1, 1, 2, 3]), np.array([0.005, 0.115, 0.33, 0.
 
 def test_known_numbers():
     sample = Sample().plus([1, 2, 3]).plus([4, 5, 6])
-    assert (sample.mean, sample.variance, sample.ci95) == pytest.approx((3.5, 3.5, 2.5706 * (3.5 / 6) ** 0.5), abs=0.003)
+    assert (sample.mean, sample.variance, sample.ci95) == pytest.approx(
+        (3.5, 3.5, 2.5706 * (3.5 / 6) ** 0.5), abs=0.003
+    )
 
 
 def test_intervals_cover_a_known_mean_95_percent_of_the_time():
@@ -30,8 +32,15 @@ def test_the_sequential_test_keeps_its_error_rate(truth, wrong):
 
 def test_ratings_recover_a_ladder():
     fitted = ratings([Pairing("a", "z", -0.3, 0.02), Pairing("b", "z", -0.1, 0.02), Pairing("b", "a", 0.2, 0.02)], "z")
-    assert fitted == {"z": (0, 0), "a": pytest.approx((-0.3, 0.02 * (2 / 3) ** 0.5)), "b": pytest.approx((-0.1, 0.02 * (2 / 3) ** 0.5))}
+    assert fitted == {
+        "z": (0, 0),
+        "a": pytest.approx((-0.3, 0.02 * (2 / 3) ** 0.5)),
+        "b": pytest.approx((-0.1, 0.02 * (2 / 3) ** 0.5)),
+    }
 
 
 def test_ratings_widen_when_results_disagree():
-    assert ratings([Pairing("a", "z", 1, 0.02), Pairing("b", "z", 1, 0.02), Pairing("b", "a", 0.5, 0.02)], "z")["a"][1] > 0.1
+    assert (
+        ratings([Pairing("a", "z", 1, 0.02), Pairing("b", "z", 1, 0.02), Pairing("b", "a", 0.5, 0.02)], "z")["a"][1]
+        > 0.1
+    )

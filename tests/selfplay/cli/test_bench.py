@@ -15,7 +15,10 @@ QUICK = ["--judge", "expert", "--seed", 1, "--device", "cpu"]
 
 def test_by_default_against_both_baselines(command):
     results = command("bench", "expert", "--games", 50, "--json", *QUICK).json["results"]
-    assert [(r["player"], r["opponent"], r["games"]) for r in results] == [("expert", "random", 50), ("expert", "pipcount", 50)]
+    assert [(r["player"], r["opponent"], r["games"]) for r in results] == [
+        ("expert", "random", 50),
+        ("expert", "pipcount", 50),
+    ]
     for result in results:
         assert result["ppg"] > 2 > result["ci95"]
         assert result["win_rate"] > 0.95
@@ -55,10 +58,21 @@ def test_ctrl_c_prints_what_is_known(command, monkeypatch):
 
 @pytest.mark.parametrize(
     "mistake",
-    [["nobody"], ["expert@9"], ["random@1"], ["expert", "--games", 0], ["expert", "--jacoby"], ["expert", "--match", 26], ["."],
-     ["expert", "--history"], ["expert", "--referee", "random"], ["expert", "--judge", "random"], ["expert", "--precision", "nan"]],
+    [
+        ["nobody"],
+        ["expert@9"],
+        ["random@1"],
+        ["expert", "--games", 0],
+        ["expert", "--jacoby"],
+        ["expert", "--match", 26],
+        ["."],
+        ["expert", "--history"],
+        ["expert", "--referee", "random"],
+        ["expert", "--judge", "random"],
+        ["expert", "--precision", "nan"],
+    ],
     ids=str,
-)  # fmt: skip
+)
 def test_mistakes(command, mistake):
     ran = command("bench", *mistake)
     assert (ran.status, ran.out, bool(ran.err)) == (2, "", True)
@@ -75,11 +89,17 @@ def test_gnubg_against_itself(command):
 
 @pytest.mark.parametrize("mode", [[], ["--cube", "--jacoby"], ["--match", 5]], ids=str)
 def test_saved_games_read_back_here_and_in_gnubg(command, gnubg, mode):
-    (result,) = command("bench", "expert", "--against", "gnubg", "--games", 6, "--save", "out", "--json", *mode, *QUICK).json["results"]
+    (result,) = command(
+        "bench", "expert", "--against", "gnubg", "--games", 6, "--save", "out", "--json", *mode, *QUICK
+    ).json["results"]
     matches = [read_file(path)[0] for path in sorted(Path("out").iterdir())]
     assert not any(match.problems for match in matches)
     games = [match.record.games[-1] for match in matches] if "--match" in mode else matches[0].record.games
     assert sum(game.winner == 0 for game in games) == round(6 * result["win_rate"])
-    script = "set confirm default yes\nset display off\n" + "".join(f'import mat "{path}"\n' for path in Path("out").iterdir())
+    script = "set confirm default yes\nset display off\n" + "".join(
+        f'import mat "{path}"\n' for path in Path("out").iterdir()
+    )
     printed = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True)
-    assert not any(word in (printed.stdout + printed.stderr).lower() for word in ("warning", "unrecognised", "invalid", "doesn't"))
+    assert not any(
+        word in (printed.stdout + printed.stderr).lower() for word in ("warning", "unrecognised", "invalid", "doesn't")
+    )

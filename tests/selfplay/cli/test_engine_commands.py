@@ -14,14 +14,21 @@ MATCH = (DATA / "match.mat").read_text(encoding="utf-8")
 
 
 def test_help_needs_neither_torch_nor_numba():
-    ran = subprocess.run([sys.executable, "-X", "importtime", "-m", "selfplay", "--help"], capture_output=True, text=True)
+    ran = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "selfplay", "--help"], capture_output=True, text=True
+    )
     assert "train" in ran.stdout
     assert not {"torch", "numba", "numpy"} & {line.split()[-1] for line in ran.stderr.splitlines()}
 
 
 @pytest.mark.parametrize(
     "position",
-    [["4HPwATDgc/ABMA", "31"], ["4HPwATDgc/ABMA:cAkAAAAAAAAE", "1-3"], [f"{OPENING}:0:0:1:13:0:0:0:0:10"], [f"{OPENING[5:]}:0:0:1:31:0:0:0:7:10"]],
+    [
+        ["4HPwATDgc/ABMA", "31"],
+        ["4HPwATDgc/ABMA:cAkAAAAAAAAE", "1-3"],
+        [f"{OPENING}:0:0:1:13:0:0:0:0:10"],
+        [f"{OPENING[5:]}:0:0:1:31:0:0:0:7:10"],
+    ],
 )
 def test_hint_ranks_plays(command, position):
     plays = command("hint", *position, "--player", "expert@1", "--json").json["plays"]
@@ -32,9 +39,25 @@ def test_hint_ranks_plays(command, position):
 def test_hint_gives_the_cube_action_and_rollouts(command):
     cube = command("hint", "AQAAgAAAAAAAAA", "--player", "expert@1", "--rollout", 20, "--json").json["cube"]
     assert (cube["no_double"], cube["double_take"], cube["double_pass"]) == pytest.approx((0.5, 1, 1), abs=1e-5)
-    assert (cube["rollout"]["no_double"]["equity"], cube["rollout"]["double_take"]["equity"]) == pytest.approx((0.5, 1), abs=1e-4)
-    (play,) = command("hint", "4HPwATDgc/ABMA", "31", "--player", "expert", "--top", 1, "--rollout", 60, "--seed", 1, "--json").json["plays"]
-    assert abs(play["rollout"]["equity"] - 0.22) < 0.03 + 2 * play["rollout"]["ci95"] < 0.3
+    assert (cube["rollout"]["no_double"]["equity"], cube["rollout"]["double_take"]["equity"]) == pytest.approx(
+        (0.5, 1), abs=1e-4
+    )
+    (play,) = command(
+        "hint",
+        "4HPwATDgc/ABMA",
+        "31",
+        "--player",
+        "expert",
+        "--cubeless",
+        "--top",
+        1,
+        "--rollout",
+        60,
+        "--seed",
+        1,
+        "--json",
+    ).json["plays"]
+    assert abs(play["rollout"]["equity"] - 0.16) < 0.03 + 2 * play["rollout"]["ci95"] < 0.3
 
 
 def test_hint_in_words(command):
@@ -43,7 +66,13 @@ def test_hint_in_words(command):
 
 
 @pytest.mark.parametrize(
-    "mistake", [["nonsense"], ["4HPwATDgc/ABMA", "71"], ["4HPwATDgc/ABMA", "--player", "random"], [f"{OPENING}:0:0:1:00:0:0:0:64:10"]]
+    "mistake",
+    [
+        ["nonsense"],
+        ["4HPwATDgc/ABMA", "71"],
+        ["4HPwATDgc/ABMA", "--player", "random"],
+        [f"{OPENING}:0:0:1:00:0:0:0:64:10"],
+    ],
 )
 def test_hint_mistakes(command, mistake):
     assert command("hint", *mistake).status == 2

@@ -15,7 +15,9 @@ def quick_coach(monkeypatch):
 
 
 def test_a_whole_match_through_a_pipe(command):
-    ran = command("play", "expert", "--match", 3, "--seed", 1, typed="double\ntake\n\nhint\n1\n" * 250 + "export all.mat\n")
+    ran = command(
+        "play", "expert", "--match", 3, "--seed", 1, typed="double\ntake\n\nhint\n1\n" * 250 + "export all.mat\n"
+    )
     assert ran.status == 0
     for words in ("You double to 2", "and the match", "Your error rate", "--seed 1"):
         assert words in ran.out

@@ -32,7 +32,9 @@ def test_chances_are_ordered_and_impossible_ones_are_zero(board):
         assert board[0, 18:].any() or lose_backgammon == 0
 
 
-@pytest.mark.parametrize(("position", "lost"), [("8P8DAIAAAAAAAA", [0, 0]), ("8P8DgAABAAAAAA", [1, 0]), ("8P8DAEABAAAAAA", [1, 1])])
+@pytest.mark.parametrize(
+    ("position", "lost"), [("8P8DAIAAAAAAAA", [0, 0]), ("8P8DgAABAAAAAA", [1, 0]), ("8P8DAEABAAAAAA", [1, 1])]
+)
 def test_finished_games_are_exact(position, lost):
     after = Position.from_id(position).parse_play("1/off", (2, 1)).after.board
     assert UNTRAINED.evaluate([after, after[::-1]]).tolist() == [[0, 0, 0, *lost], [1, *lost, 0, 0]]
@@ -51,8 +53,15 @@ def test_evaluate_takes_any_batch_and_refuses_the_impossible(network):
 
 def test_tesauros_inputs():
     inputs = encode(np.array([Position().board]))[0] * SCALE
-    assert (inputs[20:24].tolist(), inputs[92:96].tolist(), inputs[:4].tolist()) == ([1, 1, 1, 1], [1, 1, 0, 0], [0] * 4)
-    assert encode(np.array([board_of("EACAAEAAAAAAAA"), board_of("AQAAgAAAAAAAAA")]))[:, CONTACT_COLUMN].tolist() == [1, 0]
+    assert (inputs[20:24].tolist(), inputs[92:96].tolist(), inputs[:4].tolist()) == (
+        [1, 1, 1, 1],
+        [1, 1, 0, 0],
+        [0] * 4,
+    )
+    assert encode(np.array([board_of("EACAAEAAAAAAAA"), board_of("AQAAgAAAAAAAAA")]))[:, CONTACT_COLUMN].tolist() == [
+        1,
+        0,
+    ]
 
 
 @settings(max_examples=60)
@@ -72,14 +81,22 @@ def test_known_shots():
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_the_backward_pass_is_autograds(activation, network):
     matrices = random_weights("extended", (24, 12), 1)[:-2]
-    features, slope = torch.from_numpy(encode(positions(network, 32)[0])), torch.randn(6, 32, generator=torch.manual_seed(0))
+    features, slope = (
+        torch.from_numpy(encode(positions(network, 32)[0])),
+        torch.randn(6, 32, generator=torch.manual_seed(0)),
+    )
     leaves = [matrix.clone().requires_grad_() for matrix in matrices]
     signal = features * torch.from_numpy(SCALE)
     for matrix in leaves[:-1]:
         signal = ACTIVATIONS[activation].apply(signal @ matrix.T)
     layers, outputs = Layers(matrices, activation, torch.float32), leaves[-1] @ signal.T
     torch.testing.assert_close(layers(features), outputs.detach())
-    torch.testing.assert_close(layers.gradients(features, lambda _: slope), list(torch.autograd.grad(outputs, leaves, slope)), atol=1e-4, rtol=1e-4)
+    torch.testing.assert_close(
+        layers.gradients(features, lambda _: slope),
+        list(torch.autograd.grad(outputs, leaves, slope)),
+        atol=1e-4,
+        rtol=1e-4,
+    )
 
 
 @given(reference.boards(), reference.dice)
@@ -90,10 +107,15 @@ def test_the_pruner_ranks_as_its_matrices_say(board, dice):
     dice = np.array([dice], np.int8)
     everything = np.sort(scores(afterstates(board[None], dice).boards))[::-1]
     for width in (1, 4):
-        assert scores(UNTRAINED.shortlist(board[None], dice, width, 1e6).boards) == pytest.approx(everything[:width], abs=1e-3)
+        assert scores(UNTRAINED.shortlist(board[None], dice, width, 1e6).boards) == pytest.approx(
+            everything[:width], abs=1e-3
+        )
 
 
 def test_a_trained_shortlist_loses_little(network):
     boards, dice = positions(network, 500)
-    full, short = (choose(o, network.chances(o.boards)) for o in (afterstates(boards, dice), network.shortlist(boards, dice, 4, 0.1)))
+    full, short = (
+        choose(o, network.chances(o.boards))
+        for o in (afterstates(boards, dice), network.shortlist(boards, dice, 4, 0.1))
+    )
     assert 0 <= (equity(full.chances) - equity(short.chances)).mean() < 0.004

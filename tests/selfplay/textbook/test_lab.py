@@ -16,7 +16,9 @@ def test_the_corridor(command):
 
 
 def test_the_chain(command):
-    values = {row["estimator"]: (row["S1"], row["S2"], row["S3"]) for row in command("lab", "chain", "--json").json["values"]}
+    values = {
+        row["estimator"]: (row["S1"], row["S2"], row["S3"]) for row in command("lab", "chain", "--json").json["values"]
+    }
     assert values["true"] == pytest.approx((2.9, 3.9, 1.9))
     assert values["TD(1)"][1] == pytest.approx(12)
     assert values["TD(0)"] == pytest.approx((5.6, 6.6, 4.6))
@@ -41,4 +43,6 @@ def test_the_maze(command):
 
 def test_suffix_memory_finds_the_best_routes_on_nine_seeds_of_ten():
     memories = (maze.with_memory(Random(seed)) for seed in range(10))
-    assert sum(all(len(memory.episode(start, 0, 60)) == 5 for start in maze.CORNERS.values()) for memory in memories) >= 9
+    assert (
+        sum(all(len(memory.episode(start, 0, 60)) == 5 for start in maze.CORNERS.values()) for memory in memories) >= 9
+    )

@@ -6,12 +6,12 @@ import torch
 from training import metrics
 
 from gammon.players.baselines import RandomPlayer
+from gammon.players.evaluator import flipped
 from gammon.rules.games import Games
 from selfplay.network.features import RULED_OUT, SCALE, encode
 from selfplay.network.network import CUMULATIVE, Network, random_weights
 from selfplay.textbook.online import Pass, Weights, add_gradients, follow_traces, forward, play_games, zero_traces
 from selfplay.training.returns import lambda_returns
-from gammon.players.evaluator import flipped
 
 UNITS, LAMBDA = 12, 0.7
 MATRICES = [5 * matrix for matrix in random_weights("tesauro", (UNITS,), 2)]
@@ -46,7 +46,9 @@ def test_a_trace_is_the_decayed_sum_of_autograds_gradients():
         first, second, third = outcomes_by_torch(boards, *matrices)
         return LAMBDA**2 * first + LAMBDA * second.roll(3) + third
 
-    for trace, expected in zip(traces, torch.autograd.functional.jacobian(decayed_sum, tuple(map(torch.tensor, weights))), strict=True):
+    for trace, expected in zip(
+        traces, torch.autograd.functional.jacobian(decayed_sum, tuple(map(torch.tensor, weights))), strict=True
+    ):
         assert trace == pytest.approx(expected.numpy(), abs=1e-5)
 
 
@@ -83,12 +85,17 @@ def test_traces_do_not_cross_from_one_game_to_the_next():
 
 def test_exploring_cuts_the_traces():
     def effect_of_lambda(exploration):
-        return np.abs(learned([0], lambda_=0.9, exploration=exploration) - learned([0], lambda_=0.0, exploration=exploration)).sum()
+        return np.abs(
+            learned([0], lambda_=0.9, exploration=exploration) - learned([0], lambda_=0.0, exploration=exploration)
+        ).sum()
 
     assert effect_of_lambda(1.0) < effect_of_lambda(0.0) / 3
 
 
 @pytest.mark.parametrize("recipe", ["tesauro", "q-lambda"])
 def test_the_classic_recipes_train(command, recipe):
-    assert command("train", "run", "--recipe", recipe, "--games", 2000, "--set", "hidden=20", "--set", "opponent=").status == 0
+    assert (
+        command("train", "run", "--recipe", recipe, "--games", 2000, "--set", "hidden=20", "--set", "opponent=").status
+        == 0
+    )
     assert metrics(Path("run"))[-1]["results"][0]["win_rate"] > 0.8

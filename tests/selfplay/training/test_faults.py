@@ -66,7 +66,9 @@ def test_a_full_disk_leaves_the_checkpoint_intact(stored):
     assert (RUN / "checkpoint.safetensors").read_bytes() == stored
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:-100], lambda data: data[:-100] + bytes([data[-100] ^ 4]) + data[-99:]])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-100], lambda data: data[:-100] + bytes([data[-100] ^ 4]) + data[-99:]]
+)
 def test_a_damaged_checkpoint_falls_back_to_the_one_before(command, stored, damage):
     games = metrics(RUN)[-1]["games"]
     command("train", RUN, "--games", games + 20)
@@ -102,7 +104,8 @@ from selfplay.training.batched import BatchedTrainer as Trainer
 
 def spied(self, index, progress, real=Trainer.round):
     counts = real(self, index, progress)
-    digests = (hashlib.sha256(array.tobytes()).hexdigest() for array in (self._acting.matrices[0].numpy(), self._actor.games.dice()))
+    arrays = self._acting.matrices[0].numpy(), self._actor.games.dice()
+    digests = (hashlib.sha256(array.tobytes()).hexdigest() for array in arrays)
     print(*digests, file=open(f"rank{os.environ['RANK']}", "a"))
     return counts
 
@@ -115,9 +118,18 @@ def test_ranks_share_weights_but_not_dice_and_one_process_can_go_on(command):
     Path("spy.py").write_text(SPY)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        f"--master-port={port}",
+    ]
     loopback = os.environ | {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1)}
-    ran = subprocess.run([*torchrun, "spy.py", "train", RUN, "--games=1500", *TINY], env=loopback, capture_output=True, text=True)
+    ran = subprocess.run(
+        [*torchrun, "spy.py", "train", RUN, "--games=1500", *TINY], env=loopback, capture_output=True, text=True
+    )
     assert ran.returncode == 0, ran.stderr
     first, second = ([line.split() for line in Path(f"rank{rank}").read_text().splitlines()] for rank in range(2))
     assert all(ours[0] == theirs[0] and ours[1] != theirs[1] for ours, theirs in zip(first, second, strict=True))

@@ -11,10 +11,20 @@ from selfplay.training.sizing import sized
 
 @pytest.mark.parametrize(
     ("override", "named"),
-    [("lamda=0.5", "did you mean 'lambda'"), ("lambda=1.5", "lambda cannot be 1.5"), ("lambda=nan", "lambda"), ("batch=many", "batch"),
-     ("hidden=0", "hidden"), ("hidden=4096-4096-4096-4096-4096", "weights"), ("features=mine", "tesauro"), ("rolls=5", "21"),
-     ("exploration=0.1", "online"), ("lambda", "key=value"), ("parallel_games=1000000", "at most")],
-)  # fmt: skip
+    [
+        ("lamda=0.5", "did you mean 'lambda'"),
+        ("lambda=1.5", "lambda cannot be 1.5"),
+        ("lambda=nan", "lambda"),
+        ("batch=many", "batch"),
+        ("hidden=0", "hidden"),
+        ("hidden=4096-4096-4096-4096-4096", "weights"),
+        ("features=mine", "tesauro"),
+        ("rolls=5", "21"),
+        ("exploration=0.1", "online"),
+        ("lambda", "key=value"),
+        ("parallel_games=1000000", "at most"),
+    ],
+)
 def test_a_bad_setting_is_named(override, named):
     with pytest.raises(InputError, match=named):
         build(dict([parse_override(override)]) | {"turns": 16})

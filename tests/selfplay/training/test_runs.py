@@ -68,7 +68,9 @@ def test_a_change_that_cannot_be_made_is_refused(command, change):
     assert (RUN / "recipe.toml").read_text() == before
 
 
-@pytest.mark.parametrize("mistake", ["--set=lamda=1", "--set=opponent=nobody", "--recipe=none", "--init=nothing", "--set=learner=online"])
+@pytest.mark.parametrize(
+    "mistake", ["--set=lamda=1", "--set=opponent=nobody", "--recipe=none", "--init=nothing", "--set=learner=online"]
+)
 def test_a_mistake_is_named_before_anything_is_written(command, mistake):
     ran = command("train", RUN, mistake)
     assert (ran.status, RUN.exists(), ran.err.startswith("gammon: ")) == (2, False, True)

@@ -1,0 +1,80 @@
+"""Time every command and each main library call, small and large, beside gnubg where it does the same."""
+
+import tempfile
+import timeit
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from measuring import CASES, choices, timed, yardstick
+
+import selfplay
+from gammon import Position
+from gammon.players.gnubg import find_program
+from gammon.players.player import one_play
+from gammon.rules.afterstates import afterstates
+from gammon.rules.situation import Situation, Terms
+from selfplay.arena.entrants import entered
+
+DECISIONS = 200
+
+
+def library_calls() -> None:
+    data, network = yardstick(), selfplay.load_network("default")
+    boards, dice, position = data["before"], data["dice"], Position.from_id("sGfwATDI5+ABUA")
+    calls: dict[str, tuple[Callable[[], object], int]] = {
+        "Position.from_id": (partial(Position.from_id, position.id), 1),
+        "Position.legal_plays": (partial(position.legal_plays, (5, 2)), 1),
+        "Position.parse_play": (partial(position.parse_play, "bar/20 13/11", (5, 2)), 1),
+        "afterstates, a turn of 17,185": (partial(afterstates, boards, dice), len(boards)),
+        "evaluate, one board": (partial(network.evaluate, boards[:1]), 1),
+        "evaluate, a board of 17,185": (partial(network.evaluate, boards), len(boards)),
+    }
+    for name, (call, rows) in calls.items():
+        print(f"{name:<44}{1e6 * min(timeit.repeat(call, number=1, repeat=50 if rows == 1 else 3)) / rows:9.1f} µs")
+
+
+def decisions() -> None:
+    """Cubeful checker decisions, one at a time."""
+    data = yardstick()
+    rows = np.random.default_rng().choice(len(data["before"]), DECISIONS)
+    situations = [Situation(data["before"][row], dice=tuple(data["dice"][row].tolist())) for row in rows]
+    for name in (f"{player}@{plies}" for plies in range(3) for player in ("default", "gnubg")):
+        with entered(name, Terms()) as entrant:
+            choices(entrant.player, data["before"][:9], data["dice"][:9])
+            times = [timeit.timeit(partial(one_play, entrant.player, situation), number=1) for situation in situations]
+        print(f"{f'a checker decision, {name}':<44}{1e3 * np.mean(times):9.1f} ms, at worst {1e3 * max(times):.0f}")
+
+
+def commands(scratch: Path) -> None:
+    short, long = CASES / "matches" / "gnubg_7pt.mat", CASES / "matches" / "classic_25pt.txt"
+    runs: dict[str, tuple[object, ...]] = {
+        "--help": ("--help",),
+        "hint": ("hint", "4HPwATDgc/ABMA", 43),
+        "play, to the first board": ("play", "--plain", "--seed=1"),
+        "analyze, 7 points": ("analyze", short),
+        "analyze, 25 points": ("analyze", long),
+        "bench, 100 games": ("bench", "expert", "--against=club", "--games=100"),
+        "bench, 1,000 games": ("bench", "expert", "--against=club", "--games=1000"),
+        "bench default --against gnubg to 0.01": ("bench", "default", "--against=gnubg", "--precision=0.01"),
+        "train, 1,000 games": ("train", scratch / "run", "--games=1000"),
+        "report": ("report", scratch / "run"),
+        "lab bearoff": ("lab", "bearoff"),
+        "lab maze": ("lab", "maze"),
+    }
+    for name, arguments in runs.items():
+        finished = timed(*arguments, variables={"XDG_DATA_HOME": str(scratch)})
+        print(f"{f'gammon {name}':<44}{finished.seconds:9.1f} s", flush=True)
+    cold = timed(*runs["hint"], variables={"XDG_CACHE_HOME": str(scratch)})
+    print(f"{'gammon hint, compiling first':<44}{cold.seconds:9.1f} s")
+    script = f'set display off\nimport mat "{short}"\nanalyse match\n'
+    theirs = timed("-t", "-q", "-r", program=[find_program() or "gnubg"], typed=script)
+    print(f"{'gnubg analyses the 7 points':<44}{theirs.seconds:9.1f} s")
+
+
+if __name__ == "__main__":
+    library_calls()
+    decisions()
+    with tempfile.TemporaryDirectory() as folder:
+        commands(Path(folder))
