@@ -22,8 +22,8 @@ from gammon.terminal.game import HUMAN
 STORY_WIDTH, LINES_BELOW = 32, 7
 MOUSE_HELP = """
 
-With the mouse: click a checker, then where it goes, or right-click it to play
-the first die that fits. Click the board to roll. Escape starts the play again."""
+Mouse: click a checker and then where it goes, or right-click it to play
+the first die that fits. Click the board to roll. Escape clears the play."""
 
 
 class GameScreen(App[None]):

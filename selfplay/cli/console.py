@@ -43,7 +43,7 @@ def say(text: str = "", stream: TextIO | None = None) -> None:
     """Print plain text, clear of any progress bar. If nobody is listening any more, work goes on."""
     stream = stream or sys.stdout
     try:
-        tqdm.write(printable(text).encode(stream.encoding, "replace").decode(stream.encoding), stream)
+        tqdm.write(printable(text), stream)
         stream.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,5 +1,6 @@
 """The command's entry point: its subcommands, and how a failure reaches the user."""
 
+import io
 import logging
 import sys
 
@@ -26,6 +27,9 @@ def _stop(number: int) -> None:
 
 
 def main() -> None:
+    for stream in (sys.stdin, sys.stdout):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
     log = logging.getLogger("gammon")
     log.handlers, log.level, log.propagate = [Talk()], logging.INFO, False
     try:

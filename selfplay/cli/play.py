@@ -32,6 +32,9 @@ def play(
     plain: Annotated[bool, typer.Option("--plain", help="Line by line, for pipes and screen readers.")] = False,
 ) -> None:
     """Play in the terminal. The same command goes on with an unfinished game."""
+    from gammon.players.player import one_play
+    from gammon.players.search import Search
+    from gammon.rules.situation import Situation
     from gammon.terminal import saves
     from gammon.terminal.coach import Coach
     from gammon.terminal.controller import Controller
@@ -41,6 +44,8 @@ def play(
         raise InputError("a saved game keeps its own opponent and rules: with --resume, give only --tutor or --plain")
     game, path = _opened(_setup(player or ENGINE, match, cube, jacoby, own_dice, start), seed, new, resume)
     with entered(game.setup.opponent, game.setup.terms) as opponent, entered(ENGINE) as coach:
+        # Any compiling happens here, where it can be announced, and not behind the board.
+        one_play(Search(search_of(coach).evaluator, 1), Situation(dice=(2, 1)))
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
         try:
             _show(controller, plain or not (sys.stdin.isatty() and sys.stdout.isatty()))
@@ -91,7 +96,6 @@ def _show(controller: "Controller", plain: bool) -> None:
     if plain:
         from gammon.terminal.plain import play_plain
 
-        sys.stdin.reconfigure(errors="replace")  # type: ignore[union-attr]
         play_plain(controller, lambda prompt: input(printable(prompt)), say)
         return
     from gammon.terminal.screen import GameScreen
