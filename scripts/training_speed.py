@@ -34,7 +34,7 @@ TWO_RANKS = (
 )
 
 
-def main(sage_python: Path, seconds: float = 10) -> None:
+def main(sage_python: Path, seconds: float = 22) -> None:
     torch.set_num_threads(1)
     for dtype in (torch.bfloat16, torch.float32):
         left, right = torch.randn(1024, 256, dtype=dtype), torch.randn(256, 256, dtype=dtype)
@@ -49,8 +49,9 @@ def main(sage_python: Path, seconds: float = 10) -> None:
             run = Path(scratch, name)
             arguments = ("train", run, "--minutes", seconds / 60, "--set=opponent=", *arguments)
             finished = timed(*arguments, program=program, variables={"ONEDNN_MAX_CPU_ISA": isa})
-            last = read_metrics(run)[-1]
-            rate = last["games"] / last["seconds"]
+            # From the first checkpoint on: until then, few of the games in flight have ended.
+            first, *_, last = read_metrics(run)
+            rate = (last["games"] - first["games"]) / (last["seconds"] - first["seconds"])
             print(
                 f"{name:<36}{rate:>8,.0f} games/s{rate / sage:6.1f} x Open Sage{finished.megabytes:6.0f} MB", flush=True
             )
@@ -61,13 +62,13 @@ def main(sage_python: Path, seconds: float = 10) -> None:
         timed(
             "train", start := Path(scratch, "start"), "--games=4000", "--set=opponent=", "--set=hidden=384-192-128-128"
         )
-        default = (f"--init={start}", "--set=rolls=7", "--set=batch=2048", "--set=learning_rate=0.003")
-        speed("10-minute recipe, two threads", *default, "--threads=2")
-        speed("10-minute recipe, one thread", *default, "--threads=1")
-        speed("10-minute recipe, two ranks", *default, "--threads=1", program=TWO_RANKS)
-        speed("10-minute recipe, AVX2 in float32", *default, "--threads=2", isa="AVX2")
+        default = (f"--init={start}", "--set=rolls=7", "--set=learning_rate=0.003")
+        speed("10-minute recipe, two threads", *default, "--set=batch=2048", "--threads=2")
+        speed("10-minute recipe, one thread", *default, "--set=batch=2048", "--threads=1")
+        speed("10-minute recipe, two ranks", *default, "--set=batch=4096", "--threads=1", program=TWO_RANKS)
+        speed("10-minute recipe, AVX2 in float32", *default, "--set=batch=2048", "--threads=2", isa="AVX2")
 
-        sprint = timed("train", run := Path(scratch, "sprint"), "--minutes=0.05")
+        sprint = timed("train", run := Path(scratch, "sprint"), "--minutes=0.1")
         print(f"default recipe: yardstick loss {yardstick_loss(run):.1f} in {sprint.seconds:.1f} s on the wall")
 
 

@@ -27,19 +27,19 @@ def train(
     threads: Threads = None,
 ) -> None:
     """Train a network by self-play. Ctrl-C saves, and the same command goes on."""
-    from selfplay.training.recipe import build, merged, parse_override, read_settings
+    from selfplay.training.recipe import build, parse_override, read_settings
 
     typed = {"minutes": minutes, "games": games, "seed": seed}
     typed = dict(map(parse_override, overrides or [])) | {
         key: value for key, value in typed.items() if value is not None
     }
     build(typed, "the command line")
-    given = merged(read_settings(recipe) if recipe else {}, typed)
+    from_file = read_settings(recipe) if recipe else None
 
     from selfplay.cli.progress import Progress
     from selfplay.network.devices import choose_device, usable_threads
     from selfplay.training.cluster import joined
-    from selfplay.training.run import Run
+    from selfplay.training.run import Request, Run
 
     stop, signals = Event(), []
 
@@ -50,7 +50,7 @@ def train(
     with ExitStack() as resources:
         cluster = resources.enter_context(joined(choose_device(device)))
         threads = usable_threads(cluster.device, threads)
-        session = Run(run.expanduser(), given, init, cluster, threads, resources)
+        session = Run(Request(run.expanduser(), from_file, typed, init), cluster, threads, resources)
         progress = resources.enter_context(Progress(session, cluster, threads))
         with on_signals(on_signal):
             session.train(stop, progress.on_round, progress.on_checkpoint)

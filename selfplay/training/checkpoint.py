@@ -1,6 +1,6 @@
 """What a run needs in order to go on exactly where it stopped."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import torch
 from torch import Tensor
@@ -8,7 +8,7 @@ from torch import Tensor
 from gammon.errors import InputError, RunError
 from selfplay.network.container import Contents, Format
 from selfplay.network.network import random_weights
-from selfplay.training.recipe import Recipe
+from selfplay.training.recipe import Recipe, Settings
 
 CHECKPOINT = Format("gammon checkpoint", 1)
 
@@ -30,6 +30,7 @@ class Checkpoint:
     matrices: list[Tensor] = field(default_factory=list)  # as exported; none before the first round
     trainer: dict[str, Tensor] = field(default_factory=dict)  # whatever else the trainer keeps
     totals: Totals = field(default_factory=Totals)
+    settings: Settings = field(default_factory=dict)  # those that the user had given
 
     @property
     def hidden(self) -> tuple[int, ...]:
@@ -37,13 +38,13 @@ class Checkpoint:
 
     def pack(self) -> bytes:
         tensors = {f"matrix.{index}": matrix for index, matrix in enumerate(self.matrices)} | self.trainer
-        return CHECKPOINT.pack(Contents(tensors, asdict(self.totals)))
+        return CHECKPOINT.pack(Contents(tensors, {"totals": asdict(self.totals), "settings": self.settings}))
 
     @classmethod
     def unpack(cls, data: bytes, source: object) -> "Checkpoint":
         tensors, facts = CHECKPOINT.unpack(data, source)
         matrices = [tensors.pop(f"matrix.{index}") for index in range(sum(n.startswith("matrix.") for n in tensors))]
-        return cls(matrices, tensors, Totals(**{name: facts[name] for name in asdict(Totals())}))
+        return cls(matrices, tensors, Totals(**facts["totals"]), facts["settings"])
 
     def require_finite(self) -> None:
         if not all(tensor.isfinite().all() for tensor in [*self.matrices, *self.trainer.values()]):
@@ -64,4 +65,4 @@ class Checkpoint:
                 )
             for new, old in zip(matrices, self.matrices, strict=True):
                 new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
-        return Checkpoint(matrices, {}, self.totals)
+        return replace(self, matrices=matrices, trainer={})

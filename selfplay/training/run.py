@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from threading import Event
+from typing import NamedTuple
 
 from gammon.errors import InputError
 from selfplay.arena.metrics import Line
@@ -31,18 +32,29 @@ OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # nor is the time that the first round
 log = logging.getLogger("gammon")
 
 
-class Run:
-    """Opens or creates the run at `path`. `given` overrides the settings that it already has."""
+class Request(NamedTuple):
+    """What the user asked for."""
 
-    def __init__(
-        self, path: Path, given: Settings, init: str | None, cluster: Cluster, threads: int, resources: ExitStack
-    ) -> None:
-        self.directory, self._cluster = RunDirectory(path), cluster
-        settings, checkpoint = b"", b""
-        if cluster.leads:
-            settings, checkpoint = self._open(given, init, threads, resources)
-        self.recipe = build(json.loads(cluster.leaders_bytes(settings)))
+    path: Path
+    recipe: Settings | None  # replaces the settings of a run that exists, but for its seed and budget
+    overrides: Settings
+    init: str | None  # weights for a new run to start from
+
+    def settings(self, stored: Settings) -> Settings:
+        if self.recipe is not None:
+            stored = merged({key: stored[key] for key in ("seed", "minutes", "games") if key in stored}, self.recipe)
+        return merged({"minutes": DEFAULT_MINUTES}, merged(stored, self.overrides))
+
+
+class Run:
+    """Opens the run that is asked for, or creates it."""
+
+    def __init__(self, request: Request, cluster: Cluster, threads: int, resources: ExitStack) -> None:
+        self.directory, self._cluster = RunDirectory(request.path), cluster
+        recipe, checkpoint = self._open(request, threads, resources) if cluster.leads else (b"", b"")
+        self.recipe = build(json.loads(cluster.leaders_bytes(recipe)))
         start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
+        self._settings = start.settings
         self.totals = start.totals
         trainer = OnlineTrainer if self.recipe.learner == "online" else BatchedTrainer
         self._trainer = trainer(
@@ -51,16 +63,16 @@ class Run:
         self._logged = replace(self.totals)  # at the last line of metrics
         self._training_seconds = 0.0  # since then
 
-    def _open(self, given: Settings, init: str | None, threads: int, resources: ExitStack) -> tuple[bytes, bytes]:
+    def _open(self, request: Request, threads: int, resources: ExitStack) -> tuple[bytes, bytes]:
         """Check everything, and only then write. Returns the recipe and checkpoint for all ranks."""
-        directory, cluster = self.directory, self._cluster
+        directory, cluster, init = self.directory, self._cluster, request.init
         stored = directory.settings()
         if stored is not None:
             resources.enter_context(directory.locked())
         checkpoint = None if stored is None else directory.load()
-        settings = merged({"minutes": DEFAULT_MINUTES}, merged(stored or {}, given))
+        settings = request.settings(stored or {})
         if checkpoint:
-            _check_changes(stored or {}, settings)
+            _check_changes(checkpoint.settings, settings)
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         elif init:
@@ -72,7 +84,7 @@ class Run:
         checkpoint = checkpoint or Checkpoint()
         recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
         _check_runnable(recipe, cluster)
-        fitted = checkpoint.fitted(recipe)
+        fitted = replace(checkpoint.fitted(recipe), settings=settings)
         if checkpoint.hidden not in ((), recipe.hidden):
             log.info(f"The network grows from {list(checkpoint.hidden)} to {list(recipe.hidden)}.")
         self._checkup = Checkup(recipe.opponent, cluster.device, threads, resources)
@@ -118,7 +130,7 @@ class Run:
 
     def _checkpoint(self, stop: Event) -> Line | None:
         network = self._trainer.network()
-        checkpoint = Checkpoint(network.matrices, self._trainer.state(), self.totals)
+        checkpoint = Checkpoint(network.matrices, self._trainer.state(), self.totals, self._settings)
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
@@ -150,6 +162,8 @@ def _check_changes(stored: Settings, settings: Settings) -> None:
             raise InputError(f"this run has {key} = {old[key]!r}: for {new[key]!r}, name a new run directory")
         if key in settings:
             log.info(f"From here on, {key} = {json.dumps(new[key])}.")
+        elif key not in ("minutes", "games"):
+            log.info(f"From here on, {key} has its default.")
 
 
 def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:

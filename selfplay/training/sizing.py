@@ -48,7 +48,8 @@ def sized(recipe: Recipe, device: torch.device, threads: int, ranks: int, curren
         cores = threads * (1 if fastest_dtype(device) == torch.bfloat16 else FLOAT32_SPEED)
     size = next(s for s in SIZES if recipe.minutes * cores * ranks <= s.core_minutes and recipe.games <= s.games)
     hidden = tuple(map(max, size.hidden, current)) if len(current) == len(size.hidden) else current or size.hidden
-    batch = recipe.batch or max(size.batch, CARD_BATCH if on_card else 0)
+    # Every rank repeats the optimizer's work and waits for the others, so ranks take longer steps.
+    batch = recipe.batch or max(size.batch * min(ranks, 2), ranks * (CARD_BATCH if on_card else 512))
     return msgspec.structs.replace(
         recipe,
         hidden=recipe.hidden or hidden,

@@ -44,6 +44,14 @@ def test_a_larger_budget_extends_a_run_and_the_same_one_does_nothing(command):
     assert (read_weights(RUN).recipe["lambda"], read_weights(RUN).network.hidden) == (0.5, (40, 16))
 
 
+def test_a_changed_recipe_is_never_silently_ignored(command):
+    command("train", RUN, "--games", 1, *TINY, "--set", "lambda=0.5")
+    assert "lambda has its default" in command("train", RUN, "--recipe", "default", *TINY).err
+    edited = (RUN / "recipe.toml").read_text().replace('# activation = "silu"', 'activation = "relu"')
+    (RUN / "recipe.toml").write_text(edited)
+    assert "this run has activation = 'silu'" in command("train", RUN).err
+
+
 def test_a_budget_in_minutes(command):
     assert command("train", RUN, "--minutes", 0.005, *TINY).status == 0
     assert metrics(RUN)[-1]["seconds"] >= 0.3
