@@ -26,9 +26,10 @@ def write_match(match: MatchRecord) -> str:
 
 
 def _rows(game: GameRecord) -> list[str]:
-    if game.actions and (game.actions[0].situation.board != START).any():
+    first = game.actions[0].situation if game.actions else None
+    if first and ((first.board != START).any() or first.cube > 1 or not first.dice):
         raise InputError("a .mat file cannot hold a game that began from a set position")
-    entries = [""] * game.actions[0].situation.player if game.actions else []
+    entries = [""] * first.player if first else []
     entries += map(_entry, game.actions)
     result = f" Wins {game.points} point{'s' * (game.points > 1)}"
     shares_row = game.winner == 1 and len(entries) % 2
@@ -50,7 +51,7 @@ def _entry(action: Action) -> str:
 def die_by_die(board: Array, dice: tuple[int, int], after: Array) -> str:
     """One part for each die, with the bar as 25 and off as 0."""
     steps, theirs = steps_of(play_to(board, dice, after)), board[1, 23::-1].tolist()
-    if len(steps) == 1 and steps[0][0] - steps[0][1] > dice[0]:  # one checker, by a point that is empty
+    if len(steps) == 1 and steps[0][0] - steps[0][1] > max(dice):  # one checker, by a point that is empty
         source, target = steps[0]
         middle = next(source - die for die in dice if not theirs[source - die - 1] and (target or source - die <= 6))
         steps = [(source, middle), (middle, target)]

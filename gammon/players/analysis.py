@@ -120,4 +120,4 @@ def _luck(search: Search, rolled: Sequence[Situation]) -> Array:
     means = values @ ROLL_CHANCES
     if (boards[0] == START).all():
         means[0] = values[0] @ OPENING_CHANCES
-    return values[np.arange(len(rolled)), roll_index(np.array([s.dice for s in rolled]))] - means
+    return values[np.arange(len(rolled)), roll_index(np.sort([s.dice or (0, 0) for s in rolled])[:, ::-1])] - means

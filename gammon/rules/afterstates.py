@@ -45,6 +45,11 @@ def afterstates(boards: Array, dice: Array) -> Afterstates:
     return _made(boards, dice, *_counted(boards, dice))
 
 
+def play_counts(boards: Array, dice: Array) -> Array:
+    """How many afterstates each roll has."""
+    return _counted(boards, dice)[1]
+
+
 def legal_plays(board: Array, dice: tuple[int, int]) -> tuple[list[int], Array]:
     """For one board and roll: the plays as the generator writes them, and their afterstates."""
     boards, rolls = np.array([board]), np.array([dice], np.int8)

@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 from numba import cuda
 
+# numba-cuda 0.30 still names this alias, which NumPy 2.5 has removed.
+vars(np).setdefault("row_stack", np.vstack)
+
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
 

@@ -27,7 +27,7 @@ Array: TypeAlias = Any
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CUDA_BLOCK = 128
-CUDA_MOST_WORKERS = 2**16  # bounds scratch memory; each worker then takes several rows
+CUDA_MOST_WORKERS = 2**17  # bounds scratch memory; each worker then takes several rows
 
 # Kernels own no memory, so numba's reference counting is switched off.
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}

@@ -73,11 +73,8 @@ class Controller:
         if situation.doubled:
             return "take" if situation.decider == HUMAN else "busy"
         if situation.dice:
-            return (
-                "play"
-                if situation.player == HUMAN and len(legal_plays(situation.board, situation.dice)[0]) > 1
-                else "busy"
-            )
+            has_choice = len(legal_plays(situation.board, situation.dice)[0]) > 1
+            return "play" if situation.player == HUMAN and has_choice else "busy"
         if situation.player == HUMAN and situation.may_double:
             return "cube"
         return "dice" if game.setup.own_dice and not self._computer_doubles() else "busy"
@@ -140,7 +137,7 @@ class Controller:
     def _answer(self, word: str, typed: str) -> None:
         situation = self.game.situation
         match self.phase, word:
-            case "play", _ if word and not (word.isalpha() and word == typed.lower()) and word not in _SHORT.values():
+            case "play", _ if any(character.isdigit() for character in typed):
                 self._play(typed)
             case "cube", "double":
                 self._decide(Event("double", chosen=True), "double")

@@ -20,14 +20,14 @@ PATIENCE_SECONDS, LEAST_WIN_RATE = 60, 0.75  # by then, any run that learns beat
 class Progress:
     """A context that reports on rank 0 only, and ends by saying what to do next."""
 
-    def __init__(self, run: Run, cluster: Cluster, threads: int) -> None:
+    def __init__(self, run: Run, cluster: Cluster) -> None:
         self._run, self._shown = run, cluster.leads
         self._start = time.monotonic(), run.totals.games, run.totals.progress(run.recipe)
         self._latest = ""
         self._board: Any = None  # TensorBoard's writer
         recipe = run.recipe
         if self._shown and not run.finished:
-            hardware = f"{threads} thread{'s' * (threads > 1)}" if cluster.device.type == "cpu" else "the GPU"
+            hardware = "the GPU" if run.on_card else f"{run.threads} thread{'s' * (run.threads > 1)}"
             say(
                 f"{'Resuming' if run.totals.rounds else 'Training'} {run.directory.path}:"
                 f" a {'-'.join(map(str, recipe.hidden))} network, on {hardware}"

@@ -51,7 +51,7 @@ def train(
         cluster = resources.enter_context(joined(choose_device(device)))
         threads = usable_threads(cluster.device, threads)
         session = Run(Request(run.expanduser(), from_file, typed, init), cluster, threads, resources)
-        progress = resources.enter_context(Progress(session, cluster, threads))
+        progress = resources.enter_context(Progress(session, cluster))
         with on_signals(on_signal):
             session.train(stop, progress.on_round, progress.on_checkpoint)
     if signals or not session.finished:

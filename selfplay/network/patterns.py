@@ -152,7 +152,7 @@ def _point_making(made: int, spares: int, wanted: int, targets: int) -> tuple[in
 @routine
 def _margin(ahead: int, behind: int, scale: int, centre: int, most: int) -> int:
     """A difference of pips in units of its spread, as a byte."""
-    spreads = np.float32(scale * (behind - ahead)) / math.sqrt(np.float32(ahead + behind + 8))
+    spreads = scale * (behind - ahead) / math.sqrt(ahead + behind + 8.0) * (1 + 1e-9)  # whole numbers stay whole
     return min(max(int(spreads) + centre, 0), most)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gammon.rules.afterstates import Afterstates, turns_of
+from gammon.rules.afterstates import Afterstates, play_counts, turns_of
 from gammon.rules.board import BAR, CHECKERS, OFF
 from gammon.rules.dice import draw
 from gammon.rules.generator import MOST_PLAYS, generate, make_play, survey
@@ -70,14 +70,23 @@ class Pruner:
         With a seed in `explore`, one turn in four gets a random play as well, so that training
         sees the pruner's blind spots.
         """
-        kept = empty(boards, (len(dice), width + 1), "int64")
-        counts = empty(boards, (len(dice),), "int64")
-        plays, cells = scratch(boards, MOST_PLAYS, "int64"), scratch(boards, BAR + 1, "int32")
-        hidden, scores = scratch(boards, UNITS, "float32"), scratch(boards, width + 1, "float32")
-        _rank(boards, dice, self.table, float(margin), explore, plays, cells, hidden, scores, kept, counts)
+        if isinstance(boards, Tensor):
+            # A warp is as slow as its widest roll. So each roll gets a thread, beside others as wide.
+            order = play_counts(boards, dice).to(torch.int16).argsort(descending=True, stable=True)
+            ranked = self._ranked(boards[order // (len(dice) // len(boards))], dice[order], width, margin, explore)
+            kept, counts = (torch.empty_like(part).index_copy_(0, order, part) for part in ranked)
+        else:
+            kept, counts = self._ranked(boards, dice, width, margin, explore)
         found = Afterstates.allocate(counts)
         _make(boards, kept, found.offsets, found.boards)
         return found
+
+    def _ranked(self, boards: Array, dice: Array, width: int, margin: float, explore: int) -> tuple[Array, Array]:
+        kept, counts = empty(boards, (len(dice), width + 1), "int64"), empty(boards, (len(dice),), "int64")
+        plays, cells = scratch(boards, MOST_PLAYS, "int64"), scratch(boards, BAR + 1, "int32")
+        hidden, scores = scratch(boards, UNITS, "float32"), scratch(boards, width + 1, "float32")
+        _rank(boards, dice, self.table, float(margin), explore, plays, cells, hidden, scores, kept, counts)
+        return kept, counts
 
 
 @routine

@@ -1,17 +1,11 @@
 """The textbook's online learner, in the shape that a run expects of a trainer."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
-
 import numpy as np
 import torch
-from torch import Tensor
 
 from selfplay.network.network import Network
 from selfplay.textbook.online import Weights, play_games
 from selfplay.training.batched import BatchedTrainer
-from selfplay.training.cluster import Cluster
-from selfplay.training.recipe import Recipe
 
 GAMES_TO_A_ROUND = 200
 PRUNER_RATE = 0.005
@@ -23,12 +17,7 @@ class OnlineTrainer(BatchedTrainer):
     The pruner has no part in the learning. It is there so that the weights can search and judge luck.
     """
 
-    def __init__(
-        self, recipe: Recipe, matrices: Sequence[Tensor], saved: dict[str, Tensor], rounds: int, cluster: Cluster,
-        _threads: int, resources: ExitStack,
-    ) -> None:  # fmt: skip
-        super().__init__(recipe, matrices, saved, rounds, cluster, 1, resources)
-        self._errors = np.zeros(2)  # their squares, and their number
+    _errors = (0.0, 0.0)  # their squares, and their number
 
     def round(self, index: int, progress: float) -> tuple[int, int]:
         recipe, (hidden, output) = self._recipe, self._learner.matrices[:2]
@@ -37,7 +26,7 @@ class OnlineTrainer(BatchedTrainer):
         rate = recipe.learning_rate * (1 - progress)
         totals = play_games(weights, recipe.seed, numbers, rate, float(recipe.lambda_), float(recipe.exploration))
         hidden.copy_(torch.from_numpy(weights.hidden).T)
-        self._errors += totals[2:]
+        self._errors = self._errors[0] + totals[2], self._errors[1] + totals[3]
         self._acting.load(self._learner.matrices)
         self._lesson = self._actor.play(self._acting, index)[0]
         self._learner.teach_pruner(self._lesson, PRUNER_RATE * (1 - progress), index)
@@ -47,5 +36,5 @@ class OnlineTrainer(BatchedTrainer):
         return Network(self._learner.matrices, self._recipe.activation)
 
     def take_loss(self) -> float | None:
-        (total, count), self._errors = self._errors, np.zeros(2)
+        (total, count), self._errors = self._errors, (0.0, 0.0)
         return float(total / count) if count else None

@@ -56,9 +56,17 @@ class Run:
         start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
         self._settings = start.settings
         self.totals = start.totals
-        trainer = OnlineTrainer if self.recipe.learner == "online" else BatchedTrainer
-        self._trainer = trainer(
-            self.recipe, start.matrices, start.trainer, start.totals.rounds, cluster, threads, resources
+        online = self.recipe.learner == "online"
+        self.threads = 1 if online else threads  # one game at a time needs one core, and no card
+        self.on_card = cluster.device.type == "cuda" and not online
+        self._trainer = (OnlineTrainer if online else BatchedTrainer)(
+            self.recipe,
+            start.matrices,
+            start.trainer,
+            start.totals.rounds,
+            Cluster() if online else cluster,
+            self.threads,
+            resources,
         )
         self._logged = replace(self.totals)  # at the last line of metrics
         self._training_seconds = 0.0  # since then
@@ -176,5 +184,5 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
     if recipe.learner != "batched":
         if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
             raise InputError("the online learner needs tesauro features and one sigmoid layer")
-        if cluster.size > 1 or cluster.device.type != "cpu":
-            raise InputError("the online learner plays one game at a time: it needs --device cpu and a single rank")
+        if cluster.size > 1:
+            raise InputError("the online learner plays one game at a time, so it cannot use several ranks")

@@ -31,7 +31,7 @@ SIZES = (
 ONLINE_RATE = 0.6
 FLOAT32_SPEED = 0.6  # of a core with bfloat16
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
-CARD_BATCH, CARD_GAMES = 8192, 32768  # below these, a card waits for launches
+CARD_BATCH, CARD_GAMES = 16384, 131072  # below these, a card waits for launches
 
 
 def sized(recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = ()) -> Recipe:
