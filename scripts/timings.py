@@ -26,7 +26,7 @@ def library_calls() -> None:
     calls: dict[str, tuple[Callable[[], object], int]] = {
         "Position.from_id": (partial(Position.from_id, position.id), 1),
         "Position.legal_plays": (partial(position.legal_plays, (5, 2)), 1),
-        "Position.parse_play": (partial(position.parse_play, "bar/20 13/11", (5, 2)), 1),
+        "Position.parse_play": (partial(position.parse_play, "bar/23 13/8", (5, 2)), 1),
         "afterstates, a turn of 17,185": (partial(afterstates, boards, dice), len(boards)),
         "evaluate, one board": (partial(network.evaluate, boards[:1]), 1),
         "evaluate, a board of 17,185": (partial(network.evaluate, boards), len(boards)),

@@ -11,8 +11,8 @@ from gammon.files import read_text
 from gammon.formats.mat_text import Entry, GameText, MatchText, split_matches
 from gammon.formats.notation import IllegalPlay, as_written, read_play
 from gammon.formats.places import from_places
-from gammon.rules.board import points_lost
 from gammon.rules.dice import checked_dice
+from gammon.rules.games import result
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford
 from gammon.rules.stakes import LONGEST_MATCH, payout
@@ -150,7 +150,7 @@ class _Replay:
         before = action.situation
         self.record.actions.append(action)
         self._situation = before.played(action.after)
-        if size := points_lost(action.after):
+        if size := result(action.after):
             self.record.winner, self.record.points = before.player, int(payout(size, before.stakes))
 
     def _cube(self, entry: Entry, word: str, value: int) -> None:

@@ -74,6 +74,11 @@ def write_play(board: Array, play: int) -> str:
     )
 
 
+def renumbered(text: str) -> str:
+    """A written play with its points as the other side numbers them."""
+    return re.sub(r"(?<![(\d])\d+", lambda point: str(BAR - int(point[0])), text)
+
+
 def point_name(point: int) -> str:
     return {BAR: "bar", OFF: "off"}.get(point, str(point))
 

@@ -33,8 +33,8 @@ class Filter(NamedTuple):
 
 @dataclass(frozen=True)
 class Breadth:
-    root: tuple[Filter, ...] = (Filter(5, 0.07), Filter(3, 0.02), Filter(2, 0.012))  # on to ply 1, 2, 3
-    shortlist: Filter | None = Filter(3, 0.06)  # inside the tree: what the evaluator gets to see
+    root: tuple[Filter, ...] = (Filter(5, 0.07), Filter(4, 0.03), Filter(2, 0.015))  # on to ply 1, 2, 3
+    shortlist: Filter | None = Filter(4, 0.08)  # inside the tree: what the evaluator gets to see
     onward: Filter = Filter(1, 0)  # inside the tree: what is searched deeper
 
 

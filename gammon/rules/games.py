@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from gammon.rules.board import START, points_lost
 from gammon.rules.dice import roll
 from gammon.rules.kernels import Array, beside, empty, kernel, library
@@ -56,6 +58,11 @@ def results(boards: Array) -> Array:
     won = empty(boards, (len(boards),), "int8")
     _results(boards, won)
     return won
+
+
+def result(board: Array) -> int:
+    """`results` for one board."""
+    return int(results(np.array([board]))[0])
 
 
 @kernel

@@ -65,7 +65,7 @@ class BoardArt:
         if count <= level:
             return None
         shape = str(count) if level == self.stack - 1 and count > self.stack else SHAPES[side]
-        shape = f"*{shape}"[-2:] if marked else f"({shape})" if self.cell > 3 else shape
+        shape = f"*{shape}*"[:3] if marked else f"({shape})" if self.cell > 3 else shape
         return Text(shape.center(self.cell), YOURS if side else THEIRS)
 
     def _point(self, board: Array, point: int, level: int, arrived: Array, left: Array) -> Text:
@@ -104,7 +104,7 @@ class BoardArt:
 
     def _numbers(self, points: range, picked: int | None) -> Text:
         labels = [
-            Text(f"{point:>2}".center(self.cell), "bold reverse" if point == picked else "dim") for point in points
+            Text(str(point).center(self.cell), "bold reverse" if point == picked else "dim") for point in points
         ]
         bar = Text("bar".center(self.cell), "bold reverse") if picked == BAR else " " * self.cell
         return Text.assemble(" ", *labels[:6], bar, *labels[6:], Text("  off", "dim"))

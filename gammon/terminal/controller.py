@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from gammon.errors import InputError
 from gammon.files import write_whole
 from gammon.formats.mat_writer import write_match
-from gammon.formats.notation import name_play, read_dice, read_play, write_play
+from gammon.formats.notation import name_play, read_dice, read_play, renumbered, write_play
 from gammon.formats.situation_ids import to_xgid
 from gammon.players.analysis import Verdict
 from gammon.players.player import Player, one_cube_action, one_play
@@ -19,6 +19,7 @@ from gammon.terminal.game import COMPUTER, HUMAN, Event, Game
 
 HELP = """\
 You are X. You move from 24 towards 1, and bear off from the bottom right.
+The opponent's plays are given in your numbering too.
 
   24/18 13/11     a play; also 24-18 13-11, bar/22, 6/off, 8/5(2), 24/13
   1, 2, ...       the play with that number in the last hint
@@ -207,7 +208,8 @@ class Controller:
         who, ending = ("You", "") if yours else (self.name, "es" if event.kind == "pass" else "s")
         if event.kind == "play" and before.dice:
             forced = " (forced)" if yours and event.text and not event.chosen else ""
-            self._say("{} {}{}: {}".format(who, *before.dice, event.text or "cannot move") + forced, "turn")
+            play = event.text if yours else renumbered(event.text)
+            self._say("{} {}{}: {}".format(who, *before.dice, play or "cannot move") + forced, "turn")
         elif event.kind in ("double", "take", "pass", "resign"):
             self._say(f"{who} {event.kind}{ending}" + f" to {2 * before.cube}" * (event.kind == "double"), "turn")
         if game.game_over:

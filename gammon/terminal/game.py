@@ -11,8 +11,8 @@ import numpy as np
 from gammon.errors import InputError
 from gammon.formats.notation import read_dice, read_play
 from gammon.formats.situation_ids import from_xgid
-from gammon.rules.board import points_lost
-from gammon.rules.dice import draw, roll
+from gammon.rules.dice import roll
+from gammon.rules.games import result
 from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford
 from gammon.rules.stakes import payout
 
@@ -69,7 +69,8 @@ class Game:
         return high, low
 
     def seeded_opener(self) -> int:
-        return int(draw(self.seed, self.current.number, -1, 2))
+        """By a roll before the game, whose sum is as likely odd as even."""
+        return int(roll(self.seed, np.array([self.current.number]), np.array([-1])).sum() % 2)
 
     def apply(self, event: Event) -> None:
         situation = self.situation
@@ -82,7 +83,7 @@ class Game:
                 after = read_play(situation.board, situation.dice, event.text)[1]
                 self.current.actions.append(Action("play", situation, after))
                 self.situation, self.turn = situation.played(after), self.turn + 1
-                self._end(situation.player, int(payout(points_lost(after), situation.stakes)))
+                self._end(situation.player, int(payout(result(after), situation.stakes)))
             case "double" if situation.may_double:
                 self.current.actions.append(Action("double", situation))
                 self.situation = situation.offered()

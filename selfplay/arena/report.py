@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from gammon.formats.text import printable
 from selfplay.arena.metrics import Line, results_against, strongest_opponent
@@ -26,6 +27,8 @@ def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
     by_games.set(title="Strength by games", xlabel="self-play games", xscale="log")
     loss.set(title="Loss", xlabel="minutes", ylabel="mean squared TD error (points²)", yscale="log")
     speed.set(title="Throughput", xlabel="minutes", ylabel="games per second", ylim=(0, 1.1 * speed.get_ylim()[1]))
+    by_games.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
+    by_games.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
     for axes in figure.axes:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)

@@ -6,8 +6,7 @@ import numpy as np
 
 from gammon.players.cube import normalised, worth
 from gammon.players.search import Search
-from gammon.rules.board import points_lost
-from gammon.rules.games import Games
+from gammon.rules.games import Games, result
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Situation
 from gammon.rules.stakes import payout
@@ -26,7 +25,7 @@ def rollout(
     def play(first: int) -> Array:
         numbers = np.arange(first, min(first + _BATCH, trials))
         turns, many = np.full(len(numbers), int(may_double_first)), np.tile(stakes, (len(numbers), 1))
-        if size := points_lost(situation.board):
+        if size := result(situation.board):
             return worth(-payout(size, many), many)
         games = Games(seed, numbers, turns, np.tile(situation.board, (len(numbers), 1, 1)))
         outcomes = table.play_out(games, np.zeros_like(numbers), many, openings=False)

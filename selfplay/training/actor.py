@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +22,7 @@ from selfplay.training.returns import lambda_returns
 MARGIN = 0.1  # plays that the pruner puts further behind its first choice are not scored
 PAIRS_EVERY = 4  # turns between the pruner's lessons
 _SHARD_GAMES = 1024
-_LUCK_SCORES = 3072  # to a task: few enough to keep every thread busy to the end
+_LUCK_SCORES = 3072  # afterstates to a task
 
 
 class Lesson(NamedTuple):
@@ -48,7 +49,7 @@ class Actor:
         # One thread is learning as the round begins. Spare shards even out the finish.
         shards = min(max(threads - 1, len(games) // _SHARD_GAMES), 4 * threads - 3, len(games)) or 1
         edges = np.linspace(0, len(games), shards + 1, dtype=int)
-        self._shards = [games.only(slice(*edges[index : index + 2])) for index in range(len(edges) - 1)]
+        self._shards = [games.only(slice(start, end)) for start, end in pairwise(edges)]
         self._start = beside(games.boards, START)
         self._gauge = LuckGauge(recipe.rolls, games.boards) if recipe.rolls > 1 else None
         self._xp = library(games.boards)
@@ -104,9 +105,13 @@ class Actor:
 
     def _luck(self, network: Network, boards: Array, played: _Turn) -> Array:
         assert self._gauge
-        rows = len(boards) if isinstance(boards, torch.Tensor) else _LUCK_SCORES // (self._recipe.rolls - 1)
-        columns = boards, played.dice.reshape(-1, 2), played.first_choice.reshape(-1, 5)
-        pieces = ([column[first : first + rows] for first in range(0, len(boards), rows)] for column in columns)
+        columns, count = (boards, played.dice.reshape(-1, 2), played.first_choice.reshape(-1, 5)), len(boards)
+        if isinstance(boards, torch.Tensor):
+            return self._gauge(network, *columns)
+        # The last tasks are smaller, so that all threads finish together.
+        rows = _LUCK_SCORES // (self._recipe.rolls - 1)
+        edges = sorted({*range(0, count - rows, rows), *(max(count - rows // k, 0) for k in (1, 2, 4)), count})
+        pieces = ([column[start:end] for start, end in pairwise(edges)] for column in columns)
         return self._xp.concat(list(self._pool.map(partial(self._gauge, network), *pieces)))
 
 

@@ -83,7 +83,7 @@ def test_forced_moves_play_themselves_visibly(start):
 def test_own_dice(start):
     controller = start(own_dice=True)
     assert "roll again" in tell(controller, "33")
-    assert "expert 31: 8/5 6/5" in tell(controller, "1 3")
+    assert "expert 31: 17/20 19/20" in tell(controller, "1 3")
     assert controller.phase == "cube"
     tell(controller, "65", "24/13")
     assert controller.prompt == "expert's dice"

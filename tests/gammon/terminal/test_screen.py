@@ -82,7 +82,7 @@ def test_keys_and_mouse(network):
         for _ in range(2):
             await pilot.click("#board", cell_of(24), button=3)
         await ready()
-        assert "You 31: 24/23 24/21" in text_of(screen, "#story") or "You 31: 24/21 24/23" in text_of(screen, "#story")
+        assert "You 31: 24/23 24/21" in text_of(screen, "#story")
 
     drive(network, TO_PLAY_31, script)
 
