@@ -1,10 +1,12 @@
 """The ranks that torchrun starts. Alone, every call here does nothing."""
 
 import os
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import uuid4
 
 import torch
 from torch import Tensor, distributed
@@ -68,14 +70,31 @@ def joined(device: torch.device) -> Iterator[Cluster]:
         return
     with _contact():
         store, rank, size = next(distributed.rendezvous("env://", timeout=PATIENCE))
-        # torchrun's store outlives a restart, and would hand out the dead workers' addresses.
-        attempt = distributed.PrefixStore(os.environ["TORCHELASTIC_RESTART_COUNT"], store)
+        attempt = distributed.PrefixStore(_fresh_prefix(store, rank, size), store)
         backend = "nccl" if device.type == "cuda" else "gloo"
         distributed.init_process_group(backend, store=attempt, rank=rank, world_size=size, timeout=PATIENCE)
     try:
         yield Cluster(rank, size, device)
     finally:
         distributed.destroy_process_group()
+
+
+def _fresh_prefix(store: distributed.Store, rank: int, size: int) -> str:
+    """A name that only this attempt's ranks share.
+
+    torchrun's store outlives a restart, with the dead workers' addresses in it, and its count of
+    restarts differs between a node that survived and one that has just joined.
+    """
+    name = uuid4().hex
+    if rank:
+        store.set(f"hello/{rank}", name)
+        name = store.get(f"welcome/{name}").decode()
+        store.add(f"{name}/present", 1)
+    while not rank and store.add(f"{name}/present", 0) < size - 1:
+        for other in range(1, size):
+            store.set(f"welcome/{store.get(f'hello/{other}').decode()}", name)
+        time.sleep(0.05)
+    return name
 
 
 @contextmanager
