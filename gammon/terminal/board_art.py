@@ -103,9 +103,7 @@ class BoardArt:
         return Text(left + "─" * 13 * self.cell + right, FRAME)
 
     def _numbers(self, points: range, picked: int | None) -> Text:
-        labels = [
-            Text(str(point).center(self.cell), "bold reverse" if point == picked else "dim") for point in points
-        ]
+        labels = [Text(str(point).center(self.cell), "bold reverse" if point == picked else "dim") for point in points]
         bar = Text("bar".center(self.cell), "bold reverse") if picked == BAR else " " * self.cell
         return Text.assemble(" ", *labels[:6], bar, *labels[6:], Text("  off", "dim"))
 
