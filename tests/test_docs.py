@@ -22,7 +22,8 @@ BUDGETS = {
 
 
 def commands_in(page):
-    found = re.findall(r"^(?:gammon|scripts/run) ([a-z]+ .*|[a-z]+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+    found = re.findall(r"^(?:gammon|scripts/run) (.*)$", blocks, re.MULTILINE)
     return [shlex.split(line, comments=True) for line in found]
 
 
