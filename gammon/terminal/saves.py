@@ -1,8 +1,8 @@
 """Saved games: one small JSON file for each, rewritten after every decision."""
 
+import secrets
 import time
 from collections.abc import Iterator
-from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -33,8 +33,8 @@ def folder() -> Path:
 
 
 def fresh_path(place: Path, suffix: str) -> Path:
-    stem = time.strftime("%Y-%m-%d-%H%M%S")
-    return next(path for n in count() if not (path := place / f"{stem}{f'_{n}' if n else ''}{suffix}").exists())
+    """A name that no other game has, even one begun in the same second."""
+    return place / f"{time.strftime('%Y-%m-%d-%H%M')}-{secrets.token_hex(3)}{suffix}"
 
 
 def save(game: Game, path: Path) -> None:

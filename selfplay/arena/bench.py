@@ -14,7 +14,7 @@ from gammon.errors import InputError
 from gammon.players.player import Referee
 from gammon.rules.situation import MatchRecord, Terms
 from selfplay.arena.duel import Tally, duel
-from selfplay.arena.entrants import Entrant, entered, search_of, split_name
+from selfplay.arena.entrants import BASELINES, Entrant, entered, search_of, split_name
 from selfplay.arena.statistics import ERROR_RATE, FEWEST_TO_STOP, verdict
 from selfplay.arena.table import Table, Watcher
 from selfplay.arena.watchers import ErrorCounter, Recorder
@@ -27,7 +27,7 @@ class Conditions:
     limit: int  # games, or matches
     precision: float | None  # stop once the interval is this tight
     margin: float | None  # stop once the sequential test with this margin has an answer
-    judge: str | None  # whose network measures luck
+    judge: str | None  # whose network measures luck: a name, "none", or None to suit the pairing
     referee: str | None
     record: bool
     device: torch.device
@@ -75,7 +75,10 @@ class Encounter:
                 return entrant
 
             players = enter("player", self.names[0]).player, enter("opponent", self.names[1]).player
-            judge = search_of(enter("judge", conditions.judge, exact=False)) if conditions.judge else None
+            # A judge expects good play, so against a baseline its idea of luck only adds noise.
+            lopsided = any(split_name(name)[0] in BASELINES for name in self.names)
+            judge_name = conditions.judge or ("none" if lopsided else "default")
+            judge = None if judge_name == "none" else search_of(enter("judge", judge_name, exact=False))
             watchers: list[Watcher] = [self._recorder] if conditions.record else []
             if conditions.referee:
                 referee = enter("referee", conditions.referee).player

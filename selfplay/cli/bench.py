@@ -60,7 +60,10 @@ def bench(
         bool, typer.Option("--history", help="Every checkpoint of each run, with a rating ladder.")
     ] = False,
     referee: Annotated[str | None, typer.Option(help="Also give error rates, as judged by this player.")] = None,
-    judge: Annotated[str, typer.Option(help="The network that measures luck; 'none' for raw results.")] = "default",
+    judge: Annotated[
+        str | None,
+        typer.Option(help="The network that measures luck, or none.  [default: default; none for baselines]"),
+    ] = None,
     save: Annotated[Path | None, typer.Option(help="Write the games to this folder, as .mat files.")] = None,
     device: Device = DeviceName.auto,
     threads: Threads = None,
@@ -81,7 +84,7 @@ def bench(
     if save and limit * (match or 1) > MOST_SAVED:
         raise InputError(f"--save keeps at most {MOST_SAVED:,} games or match points: give a smaller --games")
     conditions = Conditions(
-        terms, limit, precision, margin if test else None, None if judge == "none" else judge, referee,
+        terms, limit, precision, margin if test else None, judge, referee,
         save is not None, choose_device(device), usable_threads(CPU, threads),
     )  # fmt: skip
     opponents = against or (["default"] if history else list(BASELINES))

@@ -57,7 +57,9 @@ def _notes(result: Result) -> list[str]:
 
 def _conditions(results: list[Result], matches: bool) -> str:
     first = results[0]
-    luck = f"luck measured by {first['judge_facts']['name']}" if "judge_facts" in first else "luck left in"
+    judges = [result["judge_facts"]["name"] for result in results if "judge_facts" in result]
+    luck = f"luck measured by {judges[0]}" if judges else "luck left in"
+    luck += ", except with the baselines" * (0 < len(judges) < len(results))
     lines = [f"{first['mode'].capitalize()}; seed {first['seed']}; {luck}; ± is a 95% interval."]
     lines += ["A match won counts 1, and a match lost -1."] * matches
     everyone = {facts["name"]: facts for result in results for key, facts in result.items() if key.endswith("_facts")}

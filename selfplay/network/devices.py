@@ -1,5 +1,6 @@
 """Where the work runs: the device, its best precision, and the CPU's threads."""
 
+import logging
 import os
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -23,10 +24,11 @@ def choose_device(name: str) -> torch.device:
         cause = "torch finds no NVIDIA GPU" if torch.version.cuda else "this build of torch has no CUDA support"
         raise InputError(f"cannot use --device cuda: {cause}")
     if not find_spec("numba_cuda"):
-        raise InputError(
-            "there is a GPU, but its kernels need numba-cuda: in the gammon checkout run"
-            " `pip install '.[cuda]'`, or else pass --device cpu"
-        )
+        advice = "its kernels need numba-cuda: in the gammon checkout, run `pip install '.[cuda]'`"
+        if name == "cuda":
+            raise InputError(f"there is a GPU, but {advice}")
+        logging.getLogger("gammon").info(f"Using the CPU. There is a GPU, but {advice}")
+        return CPU
     index = int(os.environ.get("LOCAL_RANK", 0))
     if index >= torch.cuda.device_count():
         raise InputError(f"local rank {index} has no GPU of its own: there are {torch.cuda.device_count()}")

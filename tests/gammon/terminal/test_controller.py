@@ -95,6 +95,10 @@ def test_every_decision_is_on_disk_at_once(start):
     assert to_xgid(saves.load(controller.path).situation) == to_xgid(controller.game.situation)
 
 
+def test_games_begun_together_have_their_own_files():
+    assert saves.fresh_path(Path(), ".json") != saves.fresh_path(Path(), ".json")
+
+
 def test_export_overwrites_nothing(start):
     controller = start(TO_PLAY_31)
     tell(controller, "8/5 6/5", "export game.mat")

@@ -25,6 +25,13 @@ def test_by_default_against_both_baselines(command):
         assert (result["mode"], result["seed"], len(result["player_facts"]["sha256"])) == ("cubeless", 1, 64)
 
 
+def test_luck_is_taken_out_wherever_that_helps(command):
+    opponents = ["--against", "random", "--against", "club"]
+    lopsided, close = command("bench", "expert", *opponents, "--games", 20, "--seed", 1, "--json").json["results"]
+    assert (lopsided["ppg"], lopsided["ci95"]) == (lopsided["raw_ppg"], lopsided["raw_ci95"])
+    assert close["ci95"] < close["raw_ci95"] / 3
+
+
 def test_the_thread_count_changes_nothing(command):
     arguments = ["bench", "casual", "--against", "pipcount", "--precision", 0.1, "--json", *QUICK]
     one, two = (command(*arguments, "--threads", threads).json for threads in (1, 2))

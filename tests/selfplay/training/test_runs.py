@@ -1,7 +1,9 @@
 """`gammon train` as users run it."""
 
 import shutil
+import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ import selfplay
 from selfplay.arena.metrics import best_line
 from selfplay.network.network import Network
 from selfplay.network.weights import history, read_weights
+from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkpoint import Checkpoint
 from selfplay.training.recipe import Recipe
 from selfplay.training.run_directory import RunDirectory
@@ -88,6 +91,28 @@ def test_a_mistake_is_named_before_anything_is_written(command, mistake):
 def test_asking_for_a_missing_gpu(command):
     ran = command("train", "--device", "cuda")
     assert (ran.status, "cannot use --device cuda" in ran.err) == (2, True)
+
+
+def test_a_gpu_without_the_extra_is_explained(command, monkeypatch):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr("selfplay.network.devices.find_spec", lambda _name: None)
+    for device, status in (("cuda", 2), ("auto", 0)):
+        ran = command("bench", "random", "--games", 2, "--device", device)
+        assert (ran.status, "pip install '.[cuda]'" in ran.err) == (status, True)
+
+
+def test_a_week_of_suspension_does_not_spend_the_budget(command, monkeypatch):
+    asleep, clock = [], time.monotonic
+
+    def sleepy(self, index, progress, real=BatchedTrainer.round):
+        asleep.extend([7 * 86400] * (index == 5))
+        return real(self, index, progress)
+
+    monkeypatch.setattr("selfplay.training.run.time", SimpleNamespace(monotonic=lambda: clock() + sum(asleep)))
+    monkeypatch.setattr(BatchedTrainer, "round", sleepy)
+    command("train", RUN, "--games", 300, *TINY)
+    assert asleep
+    assert metrics(RUN)[-1]["seconds"] < 3600
 
 
 def test_a_folder_of_other_files_is_left_alone(command):
