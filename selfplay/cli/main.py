@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 
 import typer
@@ -27,11 +28,14 @@ def _stop(number: int) -> None:
 
 
 def main() -> None:
+    # Read when torch loads. By default its threads spin so long that search beside a live run is ten times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     log = logging.getLogger("gammon")
-    log.handlers, log.level, log.propagate = [Talk()], logging.INFO, False
+    log.handlers, log.propagate = [Talk()], False
+    log.setLevel(logging.INFO)
     try:
         with on_signals(_stop):
             app(prog_name="gammon")
