@@ -1,6 +1,8 @@
 """Writing that survives a crash, and reading with a limit."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gammon.errors import InputError
@@ -15,18 +17,36 @@ def write_whole(path: Path, content: bytes, keep_as: Path | None = None) -> None
     """
     draft = path.with_name(path.name + UNFINISHED)
     try:
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        if keep_as and path.exists():
-            path.replace(keep_as)
-        draft.replace(path)
+        with writing(path):
+            _write(draft, "wb", content)
+            if keep_as and path.exists():
+                path.replace(keep_as)
+            draft.replace(path)
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def append(path: Path, content: bytes) -> None:
+    """A crash may leave part of `content`."""
+    with writing(path):
+        _write(path, "ab", content)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Any failure names `path`, which a full disk alone would not."""
+    try:
+        yield
     except OSError as fault:
         raise OSError(fault.errno, f"cannot write {path}: {fault.strerror}") from None
-    finally:
-        if draft.exists():
-            draft.unlink()
+
+
+def _write(path: Path, mode: str, content: bytes) -> None:
+    with path.open(mode) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def read_text(path: Path, limit: int) -> str:

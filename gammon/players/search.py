@@ -30,11 +30,17 @@ class Filter(NamedTuple):
     width: int
     margin: float
 
+    def kept(self, options: Afterstates, scores: Array) -> Array:
+        """A mask over the options of every turn."""
+        kept = np.zeros(len(scores), bool)
+        _mark_best(options.offsets, scores, self.width, float(self.margin), kept)
+        return kept
+
 
 @dataclass(frozen=True)
 class Breadth:
     root: tuple[Filter, ...] = (Filter(5, 0.07), Filter(4, 0.03), Filter(2, 0.015))  # on to ply 1, 2, 3
-    shortlist: Filter | None = Filter(4, 0.08)  # inside the tree: what the evaluator gets to see
+    shortlist: Filter | None = Filter(4, 0.15)  # inside the tree: what the evaluator gets to see
     onward: Filter = Filter(1, 0)  # inside the tree: what is searched deeper
 
 
@@ -102,7 +108,11 @@ class Search:
         return self.cube(boards, stakes).should_take
 
     def equities(self, after: Array) -> Array:
-        return -equity(self._appraise(after, np.tile(CUBELESS, (len(after), 1, 1)), self.plies).chances)
+        return -equity(self.chances(after))
+
+    def chances(self, boards: Array) -> Array:
+        """The chances of the side on roll in a cubeless game, at the full depth."""
+        return self._appraise(boards, np.tile(CUBELESS, (len(boards), 1, 1)), self.plies).chances
 
     def rank(self, boards: Array, dice: Array, stakes: Array, include: Array | None = None, least: int = 0) -> Ranking:
         """Search the plays that survive each ply's filter, for as long as there is a choice.
@@ -116,9 +126,9 @@ class Search:
         wanted = False if include is None else options.rows_of(include)
         for plies, keep in enumerate(self.breadth.root[: self.plies], 1):
             scores = np.where(ranking.plies == plies - 1, ranking.equities, np.float32(-1e9))
-            kept = _kept(options, scores, keep) | wanted
+            kept = keep.kept(options, scores) | wanted
             if least:
-                kept |= _kept(options, scores, Filter(least, 1e6))
+                kept |= Filter(least, 1e6).kept(options, scores)
             else:
                 kept &= (np.add.reduceat(kept, options.offsets[:-1], dtype=int) > 1).repeat(options.counts)
             if not kept.any():
@@ -179,7 +189,7 @@ class Search:
         stakes = stakes.repeat(np.diff(options.offsets[:: len(ROLLS)]), 0)
         chances, values = self._after_play(options.boards, stakes, 0)
         if plies > 1:
-            kept = _kept(options, normalised(values[:, 0], stakes[:, 0]), self.breadth.onward)
+            kept = self.breadth.onward.kept(options, normalised(values[:, 0], stakes[:, 0]))
             options = Afterstates(options.boards[kept], np.concatenate([[0], kept.cumsum()])[options.offsets])
             chances, values = self._after_play(options.boards, stakes[kept], plies - 1)
         best = chances[options.best(values[:, 0].copy())], np.maximum.reduceat(values, options.offsets[:-1])
@@ -188,12 +198,6 @@ class Search:
 
 def _pieces(count: int) -> list[slice]:
     return [slice(first, first + _BOARDS_AT_ONCE) for first in range(0, count, _BOARDS_AT_ONCE)]
-
-
-def _kept(options: Afterstates, scores: Array, keep: Filter) -> Array:
-    kept = np.zeros(len(scores), bool)
-    _mark_best(options.offsets, scores, keep.width, float(keep.margin), kept)
-    return kept
 
 
 @kernel

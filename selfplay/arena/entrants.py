@@ -65,7 +65,7 @@ def entered(
     elif base in shipped() or Path(base).expanduser().exists():
         weights = read_weights(base)
         network = weights.network.to(device, torch.float32 if exact and not depth else fastest_dtype(device))
-        facts = {"plies": depth, "sha256": weights.sha256, "trained_games": weights.games}
+        facts = {"plies": depth, "sha256": weights.sha256, "trained_games": weights.all_games}
         yield Entrant(name, Search(network, depth), facts)
     else:
         known = ", ".join([*BASELINES, "gnubg", *shipped()])

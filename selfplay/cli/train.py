@@ -13,7 +13,9 @@ from selfplay.cli.console import LARGEST_SEED, Device, DeviceName, Stopped, Thre
 
 def train(
     run: Annotated[Path, typer.Argument(help="The run directory; one that exists is resumed.")] = Path("runs/default"),
-    recipe: Annotated[str | None, typer.Option(help="default, small, tesauro, q-lambda, or a TOML file.")] = None,
+    recipe: Annotated[
+        str | None, typer.Option(help="default, polish, small, tesauro, q-lambda, or a TOML file.")
+    ] = None,
     minutes: Annotated[float | None, typer.Option(min=0.001, help="The run's total budget.  [default: 10]")] = None,
     games: Annotated[int | None, typer.Option(min=1, help="The run's total budget, in games.")] = None,
     seed: Annotated[

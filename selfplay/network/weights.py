@@ -26,20 +26,26 @@ class Weights:
     """A network read from a file, with where it came from."""
 
     network: Network
-    games: int
+    games: int  # of the run that wrote the file
+    inherited_games: int  # behind the weights that this run started from
     seconds: float
     recipe: dict[str, Any]
     sha256: str
+
+    @property
+    def all_games(self) -> int:
+        return self.games + self.inherited_games
 
 
 def _names(layers: int) -> list[str]:
     return [*(f"value.{index}" for index in range(layers + 1)), "pruner.0", "pruner.1"]
 
 
-def pack_weights(network: Network, games: int, seconds: float, recipe: dict[str, Any]) -> bytes:
+def pack_weights(network: Network, games: int, seconds: float, recipe: dict[str, Any], inherited: int = 0) -> bytes:
     shape = {"features": network.features, "hidden": network.hidden, "activation": network.activation}
     tensors = dict(zip(_names(len(network.hidden)), network.matrices, strict=True))
-    return WEIGHTS.pack(Contents(tensors, {**shape, "games": games, "seconds": seconds, "recipe": recipe}))
+    training = {"games": games, "inherited_games": inherited, "seconds": seconds, "recipe": recipe}
+    return WEIGHTS.pack(Contents(tensors, shape | training))
 
 
 def read_weights(name: str | os.PathLike[str]) -> Weights:
@@ -59,7 +65,8 @@ def read_weights(name: str | os.PathLike[str]) -> Weights:
     if {key: tuple(tensor.shape)[::-1] for key, tensor in tensors.items()} != expected:
         raise DamagedFile(f"{path} is damaged: its matrices do not have the shape that it states")
     network = Network([tensors[key] for key in expected], facts["activation"])
-    return Weights(network, facts["games"], facts["seconds"], facts["recipe"], hashlib.sha256(data).hexdigest())
+    training = facts["games"], facts.get("inherited_games", 0), facts["seconds"], facts["recipe"]
+    return Weights(network, *training, hashlib.sha256(data).hexdigest())
 
 
 def load_network(name: str | os.PathLike[str] = "default") -> Network:

@@ -27,7 +27,7 @@ _LUCK_SCORES = 3072  # afterstates to a task
 
 class Lesson(NamedTuple):
     boards: Array  # int8 (n, 2, 25): positions, before the roll
-    targets: Array  # float32 (n, 5): their λ-returns
+    targets: Array  # float32 (n, 5): their λ-returns. In polishing, each row of both is a pair
     pairs: Array  # int8 (m, 2, 2, 25): the pruner's first choice of a turn, and a rival
     gaps: Array  # float32 (m,): how much better the network finds the first
 

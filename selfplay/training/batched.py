@@ -1,6 +1,5 @@
 """Batched TD(λ), the main trainer: play a round, and meanwhile learn from the round before."""
 
-from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
@@ -13,6 +12,7 @@ from gammon.rules.kernels import Array
 from selfplay.network.devices import CPU, fastest_dtype, set_torch_threads, thread_pool
 from selfplay.network.network import Network
 from selfplay.training.actor import Actor, Lesson
+from selfplay.training.checkpoint import Checkpoint
 from selfplay.training.cluster import Cluster
 from selfplay.training.learner import Learner
 from selfplay.training.recipe import Recipe
@@ -22,43 +22,33 @@ _NUMBERS_TO_A_ROUND = 2**24
 
 
 class BatchedTrainer:
-    """`saved` is what `state` gave, on any device and with any number of ranks, or is empty."""
+    """Goes on from `start`, which may have been saved on any device and with any number of ranks."""
 
-    def __init__(
-        self,
-        recipe: Recipe,
-        matrices: Sequence[Tensor],
-        saved: dict[str, Tensor],
-        rounds: int,
-        cluster: Cluster,
-        threads: int,
-        resources: ExitStack,
-    ) -> None:
-        self._recipe, self._cluster = recipe, cluster
+    def __init__(self, recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> None:
+        self._recipe, self._cluster, saved = recipe, cluster, start.trainer
         dtype = fastest_dtype(cluster.device)
-        self._average = [matrix.to(cluster.device, copy=True) for matrix in matrices]
+        self._average = [matrix.to(cluster.device, copy=True) for matrix in start.matrices]
         self._learner = Learner(recipe, [matrix.clone() for matrix in self._average], dtype, cluster)
         for name, tensor in self._learner_state().items() if saved else ():
             tensor.copy_(saved[name])
         self._learner.refresh()
-        self._acting = Network(self._learner.matrices, recipe.activation, cluster.device, dtype)
+        self._acting = Network(self._teacher(), recipe.activation, cluster.device, dtype)
         self._lesson = Lesson(*(self._here(saved[f"lesson.{name}"]) for name in Lesson._fields)) if saved else None
 
         # Learning is about a third of the work, and one task. With many cores it gets several.
         learning_threads = threads // 3 if threads >= 6 else 0
-        self._learning = pool = resources.enter_context(thread_pool(threads - learning_threads))
+        self._learning = self._pool = resources.enter_context(thread_pool(threads - learning_threads))
         if learning_threads:
             self._learning = resources.enter_context(ThreadPoolExecutor(1, "", set_torch_threads, (learning_threads,)))
-        games = self._games(saved, rounds)
-        self._actor = Actor(recipe, games, len(games) * cluster.size, pool, threads - learning_threads)
+        games = self._games(saved, start.totals.rounds)
+        self._actor = Actor(recipe, games, len(games) * cluster.size, self._pool, threads - learning_threads)
 
     def round(self, index: int, progress: float) -> tuple[int, int]:
         """A short stretch of play and learning. Returns the games that this rank finished, and cut off."""
-        rate = self._recipe.learning_rate * (1 - progress)
-        learning = self._learning.submit(self._learn, self._lesson, rate, index)
-        self._lesson, finished, capped = self._actor.play(self._acting, index)
+        learning = self._learning.submit(self._learn, self._lesson, self._rate(index, progress), index)
+        self._lesson, finished, capped = self._play(index)
         learning.result()
-        self._acting.load(self._learner.matrices)
+        self._acting.load(self._teacher())
         return finished, capped
 
     def network(self) -> Network:
@@ -78,6 +68,16 @@ class BatchedTrainer:
         arrays |= {f"lesson.{name}": array for name, array in lesson._asdict().items()}
         arrays["ranks"] = np.array([self._cluster.size])
         return self._learner_state() | {name: torch.as_tensor(array) for name, array in arrays.items()}
+
+    def _teacher(self) -> list[Tensor]:
+        """The weights that play, and set the targets."""
+        return self._learner.matrices
+
+    def _rate(self, index: int, progress: float) -> float:
+        return self._recipe.learning_rate * (1 - progress)
+
+    def _play(self, index: int) -> tuple[Lesson, int, int]:
+        return self._actor.play(self._acting, index)
 
     def _learn(self, lesson: Lesson | None, rate: float, index: int) -> None:
         if lesson:

@@ -19,10 +19,23 @@ class Totals:
     capped: int = 0  # games cut off at the turn cap; they are not among `games`
     rounds: int = 0
     seconds: float = 0.0
+    inherited: int = 0  # games behind the weights that the run started from
 
     def progress(self, recipe: Recipe) -> float:
         """The share of the budget that is spent."""
         return self.games / recipe.games if recipe.games else self.seconds / (60 * recipe.minutes)
+
+    def maturity(self, recipe: Recipe) -> float:
+        """How far the learning rate has fallen.
+
+        Inherited games count as budget already spent, so that a short run cannot undo a long one.
+        Polishing has a low rate of its own.
+        """
+        progress = self.progress(recipe)
+        if not self.inherited or recipe.learner == "polish":
+            return progress
+        planned = recipe.games or (self.games and self.games / progress)
+        return (self.inherited + self.games) / (self.inherited + planned)
 
 
 @dataclass

@@ -1,6 +1,5 @@
 """The evaluation matches at a checkpoint, held to a small share of the run's time."""
 
-import time
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
 from functools import partial, reduce
@@ -16,6 +15,7 @@ from selfplay.arena.entrants import BASELINES, CUBELESS_TERMS, Entrant, entered
 from selfplay.arena.table import Table
 from selfplay.network.devices import fastest_dtype, thread_pool
 from selfplay.network.network import Network
+from selfplay.training.clock import AwakeClock
 
 SHARE, MOST_SHARE = 0.03, 0.08  # of the run's time: the aim, and the point at which checkups are skipped
 BASELINE_GAMES, FINAL_BASELINE_GAMES = 64, 512
@@ -42,7 +42,7 @@ class Checkup:
         self._elapsed += seconds
         if self._spent > MOST_SHARE * self._elapsed and not final:
             return []
-        player, started = Search(network.to(self._device, fastest_dtype(self._device))), time.monotonic()
+        player, clock = Search(network.to(self._device, fastest_dtype(self._device))), AwakeClock()
         numbers = np.arange(FINAL_BASELINE_GAMES if final else BASELINE_GAMES)
         try:
             tables = [Table((player, baseline.player), abandoned=stop) for baseline in self._baselines]
@@ -50,21 +50,21 @@ class Checkup:
                 self._pool.map(lambda table: Tally().plus(table.contest(CUBELESS_TERMS, SEED, numbers)), tables)
             )
             if self._strong:
-                allowance = SHARE * self._elapsed - self._spent - (time.monotonic() - started)
+                allowance = SHARE * self._elapsed - self._spent - clock()
                 table = Table((player, self._strong.player), player, abandoned=stop)
                 tallies.append(self._long_match(table, allowance, FEWEST_FINAL_GAMES if final else FEWEST_GAMES))
         except CancelledError:
             return []
-        self._spent += time.monotonic() - started
+        self._spent += clock()
         opponents = filter(None, [*self._baselines, self._strong])
         return [{"opponent": o.name, **o.facts, **tally.figures()} for o, tally in zip(opponents, tallies, strict=True)]
 
     def _long_match(self, table: Table, seconds: float, fewest: int) -> Tally:
-        started = time.monotonic()
+        clock = AwakeClock()
         games = min(max(int(self._pace * seconds) // 2 * 2, fewest), MOST_GAMES)
         # Small batches spend their time in Python, which threads cannot share.
         most = 8192 if self._device.type == "cuda" else min(max(games // self._threads, 128), 1024)
         batches = np.array_split(np.arange(games), -(-games // most))
         tally = reduce(Tally.plus, self._pool.map(partial(table.contest, CUBELESS_TERMS, SEED), batches), Tally())
-        self._pace = games / (time.monotonic() - started)
+        self._pace = games / clock()
         return tally

@@ -6,6 +6,7 @@ from typing import TypeAlias
 import torch
 from torch import Tensor
 
+from gammon.rules.kernels import Array
 from selfplay.network.features import BYTES, encode
 from selfplay.network.layers import Layers
 from selfplay.network.network import CUMULATIVE, POINTS, outcomes
@@ -16,7 +17,8 @@ from selfplay.training.soap import Soap, bias_correction
 
 WARM_UP_STEPS = 20
 OUTPUT_RATE = 1 / 3  # of the learning rate, for the output layer
-PRUNER_CLIP = 0.1  # an error beyond this many points pulls no harder
+PRUNER_CLIP, RIVALS_CLIP = 0.1, 0.008  # an error in a gap beyond this many points pulls no harder
+RIVALS_ANCHOR = 0.2  # the weight of the rivals' own chances, beside that of their gap
 
 Slope: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
 """From a batch's outputs, features and targets to the slope of its summed loss at the outputs."""
@@ -35,8 +37,9 @@ class Learner:
         self._points = torch.tensor(POINTS, device=device)
         value, pruner = Layers(matrices[:-2], recipe.activation, dtype), Layers(matrices[-2:], "relu", dtype)
         batch = max(1, recipe.batch // cluster.size)
-        self._value = _Student(value, self._cross_entropy_slope, batch, recipe.weight_decay, cluster)
-        self._pruner = _Student(pruner, _pair_slope, batch, recipe.weight_decay, cluster)
+        slope, positions = (self._rivals_slope, 2) if recipe.learner == "polish" else (self._cross_entropy_slope, 1)
+        self._value = _Student(value, slope, max(1, batch // positions), recipe.weight_decay, cluster)
+        self._pruner = _Student(pruner, _pruner_slope, batch, recipe.weight_decay, cluster)
 
     def state(self) -> list[Tensor]:
         return self._value.state() + self._pruner.state()
@@ -47,12 +50,12 @@ class Learner:
         self._pruner.layers.refresh()
 
     def learn(self, lesson: Lesson, rate: float, round_: int) -> None:
-        features = torch.as_tensor(encode(lesson.boards, self._recipe.features))
-        self._value.study(features, torch.as_tensor(lesson.targets), rate, self._recipe.seed ^ round_)
+        features, targets = _encoded(lesson.boards, self._recipe.features), torch.as_tensor(lesson.targets)
+        self._value.study(features, targets, rate, self._recipe.seed ^ round_)
         self.teach_pruner(lesson, rate, round_)
 
     def teach_pruner(self, lesson: Lesson, rate: float, round_: int) -> None:
-        pairs = torch.as_tensor(encode(lesson.pairs.reshape(-1, 2, 25), "tesauro")).view(-1, 2, BYTES)
+        pairs = _encoded(lesson.pairs, "tesauro")
         self._pruner.study(pairs, torch.as_tensor(lesson.gaps), rate, self._recipe.seed ^ round_)
 
     def take_loss(self) -> float | None:
@@ -62,16 +65,42 @@ class Learner:
         return total / samples if samples else None
 
     def _cross_entropy_slope(self, logits: Tensor, features: Tensor, targets: Tensor) -> Tensor:
-        slope = outcomes(logits, features) - torch.addmm(self._exclusive_base, self._exclusive, targets.T)
-        self._loss[0] += (self._points @ slope).square().sum()
-        self._loss[1] += len(targets)
+        slope = self._excess(outcomes(logits, features), targets)
+        self._record(self._points @ slope)
         return slope
 
+    def _rivals_slope(self, logits: Tensor, features: Tensor, targets: Tensor) -> Tensor:
+        """Mostly for the gap in points within each pair. A little cross-entropy keeps the chances true."""
+        chances = outcomes(logits, features)
+        excess = self._excess(chances, targets.view(-1, 5))
+        errors = (self._points @ excess).view(-1, 2)
+        self._record(gaps := errors[:, 0] - errors[:, 1])
+        points_slope = chances * (self._points[:, None] - self._points @ chances)
+        return points_slope * _gap_slope(gaps, RIVALS_CLIP) + RIVALS_ANCHOR * excess
 
-def _pair_slope(scores: Tensor, _features: Tensor, gaps: Tensor) -> Tensor:
-    """Huber's loss on the gap within each pair: only the order of one turn's plays matters."""
-    error = (scores[0, 0::2] - scores[0, 1::2] - gaps).clamp_(-PRUNER_CLIP, PRUNER_CLIP)
-    return torch.stack([error, -error], 1).view(1, -1)
+    def _excess(self, chances: Tensor, targets: Tensor) -> Tensor:
+        """Of the (6, n) exclusive chances over the (n, 5) cumulative targets."""
+        return chances - torch.addmm(self._exclusive_base, self._exclusive, targets.T)
+
+    def _record(self, errors: Tensor) -> None:
+        self._loss[0] += errors.square().sum()
+        self._loss[1] += len(errors)
+
+
+def _encoded(boards: Array, name: str) -> Tensor:
+    """(..., 2, 25) -> (..., BYTES)."""
+    return torch.as_tensor(encode(boards.reshape(-1, 2, 25), name)).view(*boards.shape[:-2], BYTES)
+
+
+def _pruner_slope(scores: Tensor, _features: Tensor, gaps: Tensor) -> Tensor:
+    """Only the order of one turn's plays matters."""
+    return _gap_slope(scores[0, 0::2] - scores[0, 1::2] - gaps, PRUNER_CLIP)
+
+
+def _gap_slope(errors: Tensor, clip: float) -> Tensor:
+    """Of Huber's loss on the error in each pair's gap, for the two members in turn."""
+    clipped = errors.clamp(-clip, clip)
+    return torch.stack([clipped, -clipped], 1).view(1, -1)
 
 
 class _Student:

@@ -23,12 +23,12 @@ class OnlineTrainer(BatchedTrainer):
         recipe, (hidden, output) = self._recipe, self._learner.matrices[:2]
         weights = Weights(hidden.T.contiguous().numpy(), output.numpy())
         numbers = np.arange(GAMES_TO_A_ROUND) + index * GAMES_TO_A_ROUND
-        rate = recipe.learning_rate * (1 - progress)
+        rate = self._rate(index, progress)
         totals = play_games(weights, recipe.seed, numbers, rate, float(recipe.lambda_), float(recipe.exploration))
         hidden.copy_(torch.from_numpy(weights.hidden).T)
         self._errors = self._errors[0] + totals[2], self._errors[1] + totals[3]
         self._acting.load(self._learner.matrices)
-        self._lesson = self._actor.play(self._acting, index)[0]
+        self._lesson = self._play(index)[0]
         self._learner.teach_pruner(self._lesson, PRUNER_RATE * (1 - progress), index)
         return int(totals[0]), int(totals[1])
 

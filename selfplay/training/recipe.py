@@ -38,8 +38,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     hidden: _Shape = ()
     activation: Literal["silu", "relu", "sigmoid"] = "silu"
 
-    # Learning. The online learner updates after every move, with eligibility traces.
-    learner: Literal["batched", "online"] = "batched"
+    # Learning. Polishing refines a trained network. The online learner updates after every move.
+    learner: Literal["batched", "polish", "online"] = "batched"
     lambda_: _Share = 0.7
     learning_rate: Annotated[float, Meta(ge=0, le=10)] = 0
     exploration: _Share = 0.0  # the online learner's share of random plays, which makes it Q(λ)

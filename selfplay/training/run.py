@@ -2,7 +2,7 @@
 
 import json
 import logging
-import time
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -18,16 +18,18 @@ from selfplay.network.weights import pack_weights, read_weights
 from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkpoint import Checkpoint, Totals
 from selfplay.training.checkup import Checkup
+from selfplay.training.clock import AwakeClock
 from selfplay.training.cluster import Cluster
 from selfplay.training.online import OnlineTrainer
+from selfplay.training.polish import PolishTrainer
 from selfplay.training.recipe import DEFAULT_MINUTES, Recipe, Settings, build, merged
 from selfplay.training.run_directory import RunDirectory
 from selfplay.training.sizing import sized
 
+TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "online": OnlineTrainer}
 FIXED = ("seed", "features", "activation", "learner")  # settings that a run can never change
 FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
-LONGEST_ROUND = 120.0  # seconds; anything longer was a suspended machine, and is not charged
-OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # nor is the time that the first rounds spend on compiling
+OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # the first rounds compile, and are charged at most these seconds
 
 log = logging.getLogger("gammon")
 
@@ -59,15 +61,8 @@ class Run:
         online = self.recipe.learner == "online"
         self.threads = 1 if online else threads  # one game at a time needs one core, and no card
         self.on_card = cluster.device.type == "cuda" and not online
-        self._trainer = (OnlineTrainer if online else BatchedTrainer)(
-            self.recipe,
-            start.matrices,
-            start.trainer,
-            start.totals.rounds,
-            Cluster() if online else cluster,
-            self.threads,
-            resources,
-        )
+        trainer = TRAINERS[self.recipe.learner]
+        self._trainer = trainer(self.recipe, start, Cluster() if online else cluster, self.threads, resources)
         self._logged = replace(self.totals)  # at the last line of metrics
         self._training_seconds = 0.0  # since then
 
@@ -84,13 +79,16 @@ class Run:
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         elif init:
-            network = read_weights(init).network
+            parent = read_weights(init)
+            network = parent.network
             for key, value in {"features": network.features, "activation": network.activation}.items():
                 if settings.setdefault(key, value) != value:
                     raise InputError(f"{init} has {key} = {value!r}, but the recipe has {settings[key]!r}")
-            checkpoint = Checkpoint(network.matrices)
+            checkpoint = Checkpoint(network.matrices, totals=Totals(inherited=parent.all_games))
         checkpoint = checkpoint or Checkpoint()
         recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
+        if recipe.learner == "polish" and not checkpoint.matrices:
+            raise InputError("polishing needs a trained network: name its run directory or weights with --init")
         _check_runnable(recipe, cluster)
         fitted = replace(checkpoint.fitted(recipe), settings=settings)
         if checkpoint.hidden not in ((), recipe.hidden):
@@ -114,12 +112,12 @@ class Run:
             if leads and not (metrics and metrics[-1]["games"] == totals.games and metrics[-1]["results"]):
                 on_checkpoint(self._evaluate(self._trainer.network(), stop))
             return
-        due, clock, stopped = self._next_checkpoint(), time.monotonic(), False
-        opened = totals.rounds + OPENING_ROUNDS
+        clock, charged, stopped = AwakeClock(), 0.0, False
+        due, opened = self._next_checkpoint(), totals.rounds + OPENING_ROUNDS
         while not (stopped or self.finished):
-            finished, capped = self._trainer.round(totals.rounds, totals.progress(self.recipe))
-            longest = LONGEST_OPENING if totals.rounds < opened else LONGEST_ROUND
-            seconds, clock = min(time.monotonic() - clock, longest), time.monotonic()
+            finished, capped = self._trainer.round(totals.rounds, totals.maturity(self.recipe))
+            now, longest = clock(), LONGEST_OPENING if totals.rounds < opened else math.inf
+            seconds, charged = min(now - charged, longest), now
             # All ranks keep rank 0's time, so that they agree on every decision.
             shared = self._cluster.total([finished, capped, seconds * leads, stop.is_set()])
             totals.games, totals.capped = totals.games + int(shared[0]), totals.capped + int(shared[1])
@@ -127,24 +125,23 @@ class Run:
             self._training_seconds += shared[2]
             on_round(totals)
             if stopped or self.finished or totals.seconds >= due:
-                paused, due = time.monotonic(), self._next_checkpoint()
+                due = self._next_checkpoint()
                 if line := self._checkpoint(stop):
                     on_checkpoint(line)
-                self._training_seconds = paused - time.monotonic()  # the next round is charged this pause
+                self._training_seconds = charged - clock()  # the next round is charged this pause
 
     def _next_checkpoint(self) -> float:
         gap = max(FIRST_CHECKPOINT, CHECKPOINT_GROWTH * self.totals.seconds)
         return self.totals.seconds + min(gap, 60 * self.recipe.checkpoint_minutes)
 
     def _checkpoint(self, stop: Event) -> Line | None:
-        network = self._trainer.network()
-        checkpoint = Checkpoint(network.matrices, self._trainer.state(), self.totals, self._settings)
+        network, totals = self._trainer.network(), self.totals
+        checkpoint = Checkpoint(network.matrices, self._trainer.state(), totals, self._settings)
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
-        self.directory.save(
-            checkpoint, pack_weights(network, self.totals.games, self.totals.seconds, self.recipe.settings())
-        )
+        weights = pack_weights(network, totals.games, totals.seconds, self.recipe.settings(), totals.inherited)
+        self.directory.save(checkpoint, weights)
         return self._evaluate(network, stop)
 
     def _evaluate(self, network: Network, stop: Event) -> Line:
@@ -181,7 +178,7 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
         raise InputError(
             "tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`"
         )
-    if recipe.learner != "batched":
+    if recipe.learner == "online":
         if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
             raise InputError("the online learner needs tesauro features and one sigmoid layer")
         if cluster.size > 1:

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +10,7 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from gammon.errors import InputError
-from gammon.files import UNFINISHED, write_whole
+from gammon.files import UNFINISHED, append, write_whole, writing
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
 from selfplay.network.weights import HISTORY, SUFFIX, history
@@ -45,11 +44,12 @@ class RunDirectory:
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            held = FileLock(self.path / LOCK).acquire(timeout=1)
-        except Timeout:
-            raise InputError(f"another trainer is running in {self.path}") from None
+        with writing(self.path):
+            self.path.mkdir(parents=True, exist_ok=True)
+            try:
+                held = FileLock(self.path / LOCK).acquire(timeout=1)
+            except Timeout:
+                raise InputError(f"another trainer is running in {self.path}") from None
         with held:
             yield
 
@@ -103,10 +103,7 @@ class RunDirectory:
             self._rewrite_metrics()
         else:
             self.metrics.append(line)
-            with (self.path / METRICS).open("ab") as file:
-                file.write(_encoded(line))
-                file.flush()
-                os.fsync(file.fileno())
+            append(self.path / METRICS, _encoded(line))
         kept = {int(path.stem) for path in history(self.path)}
         best = self.weights_path((best_line([old for old in self.metrics if old["games"] in kept]) or line)["games"])
         write_whole(self.path / BEST, best.read_bytes())

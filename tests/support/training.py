@@ -21,13 +21,13 @@ def same_weights(one, other):
     return all(ours.equal(theirs) for ours, theirs in pairs)
 
 
-def launch(*arguments, **options):
+def launch(*arguments, within=(), **options):
     def interruptible():  # a shell starts background jobs with these ignored
         for number in (signal.SIGINT, signal.SIGHUP):
             signal.signal(number, signal.SIG_DFL)
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "preexec_fn": interruptible}
-    return subprocess.Popen([sys.executable, "-m", "selfplay", *map(str, arguments)], **pipes | options)
+    return subprocess.Popen([*within, sys.executable, "-m", "selfplay", *map(str, arguments)], **pipes | options)
 
 
 def wait_for(condition, process):

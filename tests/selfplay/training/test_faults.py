@@ -1,12 +1,14 @@
 """Real faults, on real processes."""
 
 import os
+import re
 import resource
 import shutil
 import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -56,7 +58,46 @@ def stored():
     return (RUN / "checkpoint.safetensors").read_bytes()
 
 
-def test_a_full_disk_leaves_the_checkpoint_intact(stored):
+@pytest.fixture(scope="module")
+def namespaces():
+    """They give a process a disk of its own, or take away root's leave to write anywhere."""
+    probe = ["unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "none", "/mnt"]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("user namespaces are not available")
+
+
+def assert_stopped_cleanly_and_can_go_on(trainer, cause, command):
+    _, err = trainer.communicate()
+    assert (trainer.returncode, "Traceback" in err) == (1, False)
+    assert re.search(f"cannot write \\S*{RUN}\\S*: {cause}", err), err
+    RUN.chmod(0o755)
+    logged = metrics(RUN)
+    ran = command("train", RUN, "--games", logged[-1]["games"] + 300)
+    assert (ran.status, "damaged" in ran.err) == (0, False)
+    assert metrics(RUN)[: len(logged) - 1] == logged[:-1]
+
+
+@pytest.mark.usefixtures("namespaces", "stored")
+def test_a_disk_that_fills_up(command):
+    size = 2 * sum(path.stat().st_size for path in RUN.rglob("*")) + 2**18
+    on_small_disk = f"""
+        mv {RUN} stored && mkdir {RUN} && mount -t tmpfs -o size={size} none {RUN} && cp -r stored/. {RUN}
+        "$@"; status=$?
+        cp -r {RUN} left && umount {RUN} && rmdir {RUN} && mv left {RUN} && exit $status"""
+    within = ["unshare", "--map-root-user", "--mount", "sh", "-c", on_small_disk, "sh"]
+    trainer = launch("train", RUN, "--games", 10**6, *OFTEN, within=within)
+    assert_stopped_cleanly_and_can_go_on(trainer, "No space left", command)
+
+
+@pytest.mark.usefixtures("namespaces", "stored")
+def test_a_folder_that_turns_unwritable(command):
+    logged, trainer = len(metrics(RUN)), launch("train", RUN, "--games", 10**6, *OFTEN, within=["unshare", "--user"])
+    wait_for(lambda: len(metrics(RUN)) > logged, trainer)
+    RUN.chmod(0o555)
+    assert_stopped_cleanly_and_can_go_on(trainer, "Permission denied", command)
+
+
+def test_a_file_size_limit_leaves_the_checkpoint_intact(stored):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(stored) // 2, len(stored) // 2))
 
@@ -64,6 +105,21 @@ def test_a_full_disk_leaves_the_checkpoint_intact(stored):
     _, err = trainer.communicate()
     assert (trainer.returncode, "cannot write" in err, "Traceback" in err) == (1, True, False)
     assert (RUN / "checkpoint.safetensors").read_bytes() == stored
+
+
+def test_a_suspension_is_not_charged():
+    trainer = launch("train", RUN, "--minutes", 5, *TINY, *OFTEN)
+    try:
+        wait_for(lambda: len(metrics(RUN)) > 2, trainer)
+        trainer.send_signal(signal.SIGSTOP)
+        time.sleep(4)
+        before = metrics(RUN)
+        trainer.send_signal(signal.SIGCONT)
+        wait_for(lambda: len(metrics(RUN)) > len(before) + 1, trainer)
+    finally:
+        trainer.kill()
+        trainer.communicate()
+    assert metrics(RUN)[len(before) + 1]["seconds"] - before[-1]["seconds"] < 4
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def test_a_budget_replaces_one_in_the_other_unit():
 
 @pytest.mark.parametrize("name", [*named_recipes(), *(str(path.with_suffix(".toml")) for path in shipped().values())])
 def test_the_recipes_that_ship_are_valid(name):
-    assert sized(build(read_settings(name)), CPU, 2, 1).hidden
+    assert sized(build(read_settings(name)), CPU, 2, 1, current=(80,)).learning_rate
 
 
 def test_a_longer_budget_gets_a_larger_network_and_never_a_smaller_one():

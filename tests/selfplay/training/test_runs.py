@@ -14,9 +14,9 @@ from training import OFTEN, TINY, metrics
 import selfplay
 from selfplay.arena.metrics import best_line
 from selfplay.network.network import Network
-from selfplay.network.weights import history, read_weights
+from selfplay.network.weights import history, pack_weights, read_weights
 from selfplay.training.batched import BatchedTrainer
-from selfplay.training.checkpoint import Checkpoint
+from selfplay.training.checkpoint import Checkpoint, Totals
 from selfplay.training.recipe import Recipe
 from selfplay.training.run_directory import RunDirectory
 
@@ -71,6 +71,20 @@ def test_starting_from_weights_is_explicit(command):
     assert metrics(RUN)[-1]["results"][0]["win_rate"] > 0.97
 
 
+def test_a_short_run_does_not_undo_the_long_one_that_it_starts_from(command, network):
+    Path("veteran.safetensors").write_bytes(pack_weights(network, 10**7, 1.0, {}))
+    command("train", RUN, "--games", 300, "--init", "veteran.safetensors", *TINY, "--set", "hidden=96-48")
+    boards, weights = positions(network, 200)[0], read_weights(RUN)
+    assert weights.network.evaluate(boards) == pytest.approx(network.evaluate(boards), abs=0.002)
+    assert (weights.games, weights.all_games) == (metrics(RUN)[-1]["games"], 10**7 + weights.games)
+
+
+@pytest.mark.parametrize("recipe", [Recipe(games=400), Recipe(minutes=4)])
+def test_inherited_games_count_as_budget_already_spent(recipe):
+    assert Totals(games=100, seconds=60).maturity(recipe) == 0.25
+    assert Totals(games=100, seconds=60, inherited=600).maturity(recipe) == 0.7
+
+
 @pytest.mark.parametrize("change", ["--seed=9", "--set=hidden=8-8", "--set=features=tesauro"])
 def test_a_change_that_cannot_be_made_is_refused(command, change):
     shutil.copytree(DATA / "stored" / "run-1", RUN)
@@ -80,7 +94,15 @@ def test_a_change_that_cannot_be_made_is_refused(command, change):
 
 
 @pytest.mark.parametrize(
-    "mistake", ["--set=lamda=1", "--set=opponent=nobody", "--recipe=none", "--init=nothing", "--set=learner=online"]
+    "mistake",
+    [
+        "--set=lamda=1",
+        "--set=opponent=nobody",
+        "--recipe=none",
+        "--init=nothing",
+        "--set=learner=online",
+        "--recipe=polish",
+    ],
 )
 def test_a_mistake_is_named_before_anything_is_written(command, mistake):
     ran = command("train", RUN, mistake)
@@ -108,11 +130,12 @@ def test_a_week_of_suspension_does_not_spend_the_budget(command, monkeypatch):
         asleep.extend([7 * 86400] * (index == 5))
         return real(self, index, progress)
 
-    monkeypatch.setattr("selfplay.training.run.time", SimpleNamespace(monotonic=lambda: clock() + sum(asleep)))
+    clocks = SimpleNamespace(monotonic=lambda: clock() + sum(asleep), process_time=lambda: 0)
+    monkeypatch.setattr("selfplay.training.clock.time", clocks)
     monkeypatch.setattr(BatchedTrainer, "round", sleepy)
     command("train", RUN, "--games", 300, *TINY)
     assert asleep
-    assert metrics(RUN)[-1]["seconds"] < 3600
+    assert metrics(RUN)[-1]["seconds"] < 60
 
 
 def test_a_folder_of_other_files_is_left_alone(command):
