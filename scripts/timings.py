@@ -1,5 +1,9 @@
 """Time every command and each main library call, small and large, beside gnubg where it does the same."""
 
+import json
+import re
+import socket
+import subprocess
 import tempfile
 import timeit
 from collections.abc import Callable
@@ -7,15 +11,17 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import CASES, choices, timed, yardstick
+from measuring import CASES, GAMMON, choices, timed, yardstick
 
 import selfplay
 from gammon import Position
+from gammon.formats.fibs import write_board
 from gammon.players.gnubg import find_program
 from gammon.players.player import one_play
 from gammon.rules.afterstates import afterstates
 from gammon.rules.situation import Situation, Terms
 from selfplay.arena.entrants import entered
+from selfplay.arena.metrics import METRICS
 
 DECISIONS = 200
 
@@ -47,6 +53,37 @@ def decisions() -> None:
         print(f"{f'a checker decision, {name}':<44}{1e3 * np.mean(times):9.1f} ms, at worst {1e3 * max(times):.0f}")
 
 
+def served() -> None:
+    """The same decisions through `gammon serve`, as gnubg's board asks for them."""
+    data = yardstick()
+    rows = np.random.default_rng().choice(len(data["before"]), DECISIONS)
+    requests = [write_board(data["before"][row], Situation().stakes, data["dice"][row]) for row in rows]
+    with subprocess.Popen([*GAMMON, "serve", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout
+        port = int(re.findall(r":(\d+);", server.stdout.readline())[0])
+        with socket.create_connection(("127.0.0.1", port)) as link, link.makefile("rw") as lines:
+
+            def ask(request: str) -> None:
+                print(request, file=lines, flush=True)
+                assert not lines.readline().startswith("Error")
+
+            times = [timeit.timeit(partial(ask, request), number=1) for request in [*requests[:9], *requests]][9:]
+        server.terminate()
+    print(f"{'a checker decision through serve, 2-ply':<44}{1e3 * np.mean(times):9.1f} ms")
+
+
+def made_up_run(scratch: Path, checkpoints: int) -> Path:
+    """Metrics for `report` to draw: 2,000 checkpoints are a week's."""
+    result = {"opponent": "default", "ppg": 0.0, "ci95": 0.01}
+    lines = [
+        {"games": 1000 * n, "seconds": 300 * n, "games_per_second": 3, "loss": 1 / n, "results": [result]}
+        for n in range(1, checkpoints + 1)
+    ]
+    (run := scratch / str(checkpoints)).mkdir()
+    (run / METRICS).write_text("".join(json.dumps(line) + "\n" for line in lines))
+    return run
+
+
 def commands(scratch: Path) -> None:
     short, long = CASES / "matches" / "gnubg_7pt.mat", CASES / "matches" / "classic_25pt.txt"
     runs: dict[str, tuple[object, ...]] = {
@@ -59,7 +96,9 @@ def commands(scratch: Path) -> None:
         "bench, 1,000 games": ("bench", "expert", "--against=club", "--games=1000"),
         "bench default --against gnubg to 0.01": ("bench", "default", "--against=gnubg", "--precision=0.01"),
         "train, 1,000 games": ("train", scratch / "run", "--games=1000"),
-        "report": ("report", scratch / "run"),
+        "train, 10,000 games": ("train", scratch / "longer", "--games=10000"),
+        "report, 200 checkpoints": ("report", made_up_run(scratch, 200)),
+        "report, 2,000 checkpoints": ("report", made_up_run(scratch, 2000)),
         "lab bearoff": ("lab", "bearoff"),
         "lab maze": ("lab", "maze"),
     }
@@ -76,5 +115,6 @@ def commands(scratch: Path) -> None:
 if __name__ == "__main__":
     library_calls()
     decisions()
+    served()
     with tempfile.TemporaryDirectory() as folder:
         commands(Path(folder))

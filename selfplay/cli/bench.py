@@ -72,7 +72,7 @@ def bench(
     """Play players against each other, and give luck-adjusted points per game."""
     from gammon.rules.situation import Terms
     from selfplay.arena.bench import Conditions, Encounter, checkpoints_of, ladder_pairings
-    from selfplay.arena.entrants import BASELINES, entered
+    from selfplay.arena.entrants import BASELINES, entered, split_name
     from selfplay.network.devices import CPU, choose_device, thread_pool, usable_threads
 
     if not math.isfinite(margin + (precision or 0)):
@@ -108,7 +108,7 @@ def bench(
             except Stopped as signal:
                 stopped = signal
             except InputError as fault:
-                if not history or all(Path(name.split("@")[0]).exists() or name in opponents for name in names):
+                if not history or all(Path(split_name(name)[0]).exists() or name in opponents for name in names):
                     raise
                 say(f"Left out, since the run has thinned its weights meanwhile: {fault}", sys.stderr)
             if encounter.tally.raw.count:

@@ -37,7 +37,7 @@ def hint(
 ) -> None:
     """Rank the plays of a position, or give its cube action."""
     from gammon.formats.diagram import describe, diagram
-    from gammon.formats.situation_ids import to_xgid
+    from gammon.formats.situation_ids import to_ids, to_xgid
 
     situation = _situation(position, dice, cubeless)
 
@@ -65,7 +65,8 @@ def hint(
         document, text = advise(search, situation, top, roll_out if rollout else None)
     if json:
         rolled = {"rollout_trials": rollout, "seed": dice_seed} if rollout else {}
-        say_json({"xgid": to_xgid(situation), "player": player, "plies": search.plies, **rolled, **document})
+        ids = {"xgid": to_xgid(situation), "gnubg_id": to_ids(situation)}
+        say_json({**ids, "player": player, "plies": search.plies, **rolled, **document})
     else:
         say(
             text

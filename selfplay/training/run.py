@@ -72,20 +72,13 @@ class Run:
         stored = directory.settings()
         if stored is not None:
             resources.enter_context(directory.locked())
-        checkpoint = None if stored is None else directory.load()
+        saved = None if stored is None else directory.load()
         settings = request.settings(stored or {})
-        if checkpoint:
-            _check_changes(checkpoint.settings, settings)
+        if saved:
+            _check_changes(saved.settings, settings)
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
-        elif init:
-            parent = read_weights(init)
-            network = parent.network
-            for key, value in {"features": network.features, "activation": network.activation}.items():
-                if settings.setdefault(key, value) != value:
-                    raise InputError(f"{init} has {key} = {value!r}, but the recipe has {settings[key]!r}")
-            checkpoint = Checkpoint(network.matrices, totals=Totals(inherited=parent.all_games))
-        checkpoint = checkpoint or Checkpoint()
+        checkpoint = saved or (_inherited(init, settings) if init else Checkpoint())
         recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
         if recipe.learner == "polish" and not checkpoint.matrices:
             raise InputError("polishing needs a trained network: name its run directory or weights with --init")
@@ -98,6 +91,8 @@ class Run:
             resources.enter_context(directory.locked())
         directory.write_recipe(settings, recipe)
         directory.rewind(fitted.totals.games)
+        if init and not saved:  # so that resuming never needs --init again
+            directory.save_checkpoint(fitted)
         return json.dumps(recipe.settings()).encode(), fitted.pack()
 
     @property
@@ -157,6 +152,15 @@ class Run:
         self.directory.record(line)
         self._logged = replace(totals)
         return line
+
+
+def _inherited(name: str, settings: Settings) -> Checkpoint:
+    """A start from the weights `name`, whose kind of network is added to `settings`."""
+    parent = read_weights(name)
+    for key, value in {"features": parent.network.features, "activation": parent.network.activation}.items():
+        if settings.setdefault(key, value) != value:
+            raise InputError(f"{name} has {key} = {value!r}, but the recipe has {settings[key]!r}")
+    return Checkpoint(parent.network.matrices, totals=Totals(inherited=parent.all_games))
 
 
 def _check_changes(stored: Settings, settings: Settings) -> None:

@@ -93,6 +93,9 @@ class RunDirectory:
 
     def save(self, checkpoint: Checkpoint, weights: bytes) -> None:
         write_whole(self.weights_path(checkpoint.totals.games), weights)
+        self.save_checkpoint(checkpoint)
+
+    def save_checkpoint(self, checkpoint: Checkpoint) -> None:
         newest, previous = (self.path / name for name in CHECKPOINTS)
         write_whole(newest, checkpoint.pack(), keep_as=previous)
 

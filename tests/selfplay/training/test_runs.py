@@ -1,6 +1,7 @@
 """`gammon train` as users run it."""
 
 import shutil
+import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -68,6 +69,15 @@ def test_growing_keeps_what_was_learned(network):
 
 def test_starting_from_weights_is_explicit(command):
     command("train", RUN, "--games", 1, "--init", "expert", "--set", "opponent=", "--set", "parallel_games=64")
+    assert metrics(RUN)[-1]["results"][0]["win_rate"] > 0.97
+
+
+def test_starting_weights_are_kept_by_a_run_that_dies_at_once(command, network, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(BatchedTrainer, "round", lambda *_: sys.exit(137))
+        assert command("train", RUN, "--games", 1, "--init", "expert", "--set", "opponent=").status == 137
+    assert command("train", RUN, "--set", "parallel_games=64").status == 0
+    assert read_weights(RUN).network.hidden == network.hidden
     assert metrics(RUN)[-1]["results"][0]["win_rate"] > 0.97
 
 
