@@ -58,10 +58,10 @@ class Coach:
     def summary(self, game: GameRecord) -> str:
         reviews = review(self._search, [game], [HUMAN])
         yours = reviews[HUMAN]
-        lines = [
-            f"Your error rate: {yours.error_rate:.1f} thousandths a decision, over {yours.decisions}."
-            f" Your net luck: {yours.luck - reviews[COMPUTER].luck:+.2f}."
-        ]
+        rate = (
+            f"{yours.error_rate:.1f} thousandths a decision, over {yours.decisions}" if yours.decisions else "none yet"
+        )
+        lines = [f"Your error rate: {rate}. Your net luck: {yours.luck - reviews[COMPUTER].luck:+.2f}."]
         for verdict in yours.worst(3):
             roll = "{}{}: ".format(*verdict.situation.dice) if verdict.situation.dice else ""
             lines.append(f"  {verdict.loss:.3f}  {roll}{verdict.chosen}; better is {verdict.better}")

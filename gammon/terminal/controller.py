@@ -13,6 +13,7 @@ from gammon.players.analysis import Verdict
 from gammon.players.player import Player, one_cube_action, one_play
 from gammon.rules.afterstates import legal_plays
 from gammon.rules.kernels import Array
+from gammon.rules.situation import Situation
 from gammon.terminal import saves
 from gammon.terminal.coach import Coach
 from gammon.terminal.game import COMPUTER, HUMAN, Event, Game
@@ -56,6 +57,20 @@ class Controller:
         self._hints: list[str] = []
         self._doubt: tuple[Event, Verdict] | None = None  # a decision that the tutor is holding back
         self._resigning = 0
+
+    def recap(self) -> None:
+        """Tell the story of a saved game so far."""
+        events = self.game.events
+        first = max((index + 1 for index, event in enumerate(events) if event.kind == "next"), default=0)
+        replay = Game(self.game.setup, self.game.seed, events[:first])
+        if not self.game.opening:
+            self._say(f"Game {self.game.current.number}", "turn")
+        for event in events[first:]:
+            self._narrate(replay.situation, event)
+            replay.apply(event)
+        self._say("Going on with your saved game; --new starts another.")
+        if self.game.game_over:
+            self._announce_result()
 
     def take_messages(self) -> list[Message]:
         messages, self._messages = self._messages, []
@@ -204,6 +219,13 @@ class Controller:
         game, before = self.game, self.game.situation
         game.apply(event)
         self._hints = []
+        self._narrate(before, event)
+        if game.game_over:
+            self._announce_result()
+        if event.chosen or game.game_over:
+            self.save()
+
+    def _narrate(self, before: Situation, event: Event) -> None:
         yours = before.decider == HUMAN
         who, ending = ("You", "") if yours else (self.name, "es" if event.kind == "pass" else "s")
         if event.kind == "play" and before.dice:
@@ -212,10 +234,6 @@ class Controller:
             self._say("{} {}{}: {}".format(who, *before.dice, play or "cannot move") + forced, "turn")
         elif event.kind in ("double", "take", "pass", "resign"):
             self._say(f"{who} {event.kind}{ending}" + f" to {2 * before.cube}" * (event.kind == "double"), "turn")
-        if game.game_over:
-            self._announce_result()
-        if event.chosen or game.game_over:
-            self.save()
 
     def _announce_result(self) -> None:
         game, (theirs, yours) = self.game, self.game.score

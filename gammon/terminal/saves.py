@@ -69,4 +69,4 @@ def _read(path: Path) -> _Saved:
             raise InputError(f"{path} was saved by a newer gammon")
         return msgspec.json.decode(text, type=_Saved)
     except (msgspec.DecodeError, RecursionError) as fault:
-        raise InputError(f"{path} is not a saved game: {fault}") from None
+        raise InputError(f"{path} is not a saved game, one of the JSON files in {folder()}: {fault}") from None

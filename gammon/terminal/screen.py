@@ -52,7 +52,7 @@ class GameScreen(App[None]):
         with Horizontal(id="table"):
             yield Static(id="board")
             yield Static(id="story")
-        yield Static(Text("Type a play such as 8/5 6/5, or click it. Type help for more."), id="notes")
+        yield Static(Text("Plays are typed, such as 8/5 6/5, or clicked. Type help for more."), id="notes")
         yield Static(id="page")
         with Horizontal(id="line"):
             yield Label(id="prompt")

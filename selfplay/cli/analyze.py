@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def analyze(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Matches, as .mat or .txt.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Matches, as .mat or .txt.")],
     player: Annotated[str, typer.Option(help="The network that judges, and its depth.")] = ENGINE,
     mistakes: Annotated[int, typer.Option(min=0, help="How many of each player's worst mistakes to list.")] = 5,
     json: Json = False,
@@ -79,7 +79,10 @@ def _analysed(search: "Search", match: "ReadMatch", mistakes: int) -> dict[str, 
 
 
 def _text(match: dict[str, Any]) -> str:
-    rows = [[p["name"], f"{p['error_rate']:.1f}", str(p["decisions"]), f"{p['luck']:+.2f}"] for p in match["players"]]
+    rows = [
+        [p["name"], f"{p['error_rate']:.1f}" if p["decisions"] else "-", str(p["decisions"]), f"{p['luck']:+.2f}"]
+        for p in match["players"]
+    ]
     lines = [f"{match['file']}: {match['mode']}, {match['games']} game{'s' * (match['games'] != 1)}", ""]
     lines += [columns([["player", "error rate", "decisions", "luck"], *rows]), ""]
     for player in (player for player in match["players"] if player["mistakes"]):

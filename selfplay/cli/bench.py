@@ -39,9 +39,10 @@ QUIET_SECONDS = 30  # between lines of progress, where there is no terminal for 
 
 
 def bench(
-    players: Annotated[list[str], typer.Argument(metavar="PLAYER...", help=PLAYER_HELP)],
+    players: Annotated[list[str], typer.Argument(metavar="PLAYER", help=PLAYER_HELP)],
     against: Annotated[
-        list[str] | None, typer.Option(help="An opponent; repeat for more.  [default: random, pipcount]")
+        list[str] | None,
+        typer.Option(metavar="PLAYER", help="An opponent; repeat --against for each.  [default: random, pipcount]"),
     ] = None,
     games: Annotated[
         int | None,
@@ -59,10 +60,14 @@ def bench(
     history: Annotated[
         bool, typer.Option("--history", help="Every checkpoint of each run, with a rating ladder.")
     ] = False,
-    referee: Annotated[str | None, typer.Option(help="Also give error rates, as judged by this player.")] = None,
+    referee: Annotated[
+        str | None, typer.Option(metavar="PLAYER", help="Also give error rates, as judged by this player.")
+    ] = None,
     judge: Annotated[
         str | None,
-        typer.Option(help="The network that measures luck, or none.  [default: default; none for baselines]"),
+        typer.Option(
+            metavar="PLAYER", help="The network that measures luck, or none.  [default: default; none for baselines]"
+        ),
     ] = None,
     save: Annotated[Path | None, typer.Option(help="Write the games to this folder, as .mat files.")] = None,
     device: Device = DeviceName.auto,
@@ -77,6 +82,8 @@ def bench(
 
     if not math.isfinite(margin + (precision or 0)):
         raise InputError("--precision and --margin must be finite numbers")
+    if jacoby and not (cube or match):
+        raise InputError("--jacoby is a rule of money play: add --cube")
     terms = Terms(match or 0, cube or bool(match), jacoby)
     limit = games or (
         MOST_GAMES if precision else MOST_FOR_A_TEST if test else DEFAULT_MATCHES if match else DEFAULT_GAMES
@@ -117,6 +124,8 @@ def bench(
                     _save(encounter, save)
             if stopped:
                 break
+            if precision and encounter.tally.raw.count and encounter.tally.adjusted.ci95 > precision:
+                say(f"{' against '.join(names)} reached --games before --precision.", sys.stderr)
     ladder = bench_tables.ladder(results, opponents[0]) if history and results else None
     if json:
         say_json({"results": results, "complete": not stopped} | ({"ladder": ladder} if ladder else {}))

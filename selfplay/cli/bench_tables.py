@@ -41,9 +41,10 @@ def _notes(result: Result) -> list[str]:
     if result["capped"]:
         notes.append(f"{result['capped']:,} games of {player} against {opponent} reached the turn cap and score 0.")
     if test := result.get("test"):
-        answer = "undecided against" if test["verdict"] == "undecided" else f"{test['verdict']} than"
         notes.append(
-            f"Test: {player} is {answer} {opponent}"
+            f"Test: {player} against {opponent} is undecided after {result['games']:,}."
+            if test["verdict"] == "undecided"
+            else f"Test: {player} is {test['verdict']} than {opponent}"
             f" (wrong at most {test['error_rate']:.0%} of the time if they differ by {test['margin']:g} or more)."
         )
     for name, key in ((player, "errors"), (opponent, "opponent_errors")):

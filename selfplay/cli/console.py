@@ -22,6 +22,7 @@ PLAYER_HELP = (
     "random, pipcount, gnubg, a shipped name such as default, a weights file or a run directory; @N adds N plies"
 )
 ENGINE = "default@2"  # the player for hints, analysis and games, unless another is named
+DEFAULT_RUN = Path("runs/default")
 LARGEST_SEED = 2**63 - 1
 
 

@@ -25,7 +25,7 @@ MOST_TRIALS = 10**6
 
 def hint(
     position: Annotated[str, typer.Argument(help="An XGID, a Position ID, or POSITION:MATCH.")],
-    dice: Annotated[str | None, typer.Argument(help="Such as 31. With no dice, the cube decision.")] = None,
+    dice: Annotated[list[str] | None, typer.Argument(help="Such as 31. With no dice, the cube decision.")] = None,
     player: Annotated[str, typer.Option(help="The network and its depth.")] = ENGINE,
     top: Annotated[int, typer.Option(min=1, max=50, help="How many plays to search in full and show.")] = 5,
     cubeless: Annotated[bool, typer.Option("--cubeless", help="Rank the plays for a game without the cube.")] = False,
@@ -39,7 +39,7 @@ def hint(
     from gammon.formats.diagram import describe, diagram
     from gammon.formats.situation_ids import to_ids, to_xgid
 
-    situation = _situation(position, dice, cubeless)
+    situation = _situation(position, dice or [], cubeless)
 
     from gammon.players.search import Search
     from gammon.rules.stakes import turned
@@ -74,18 +74,18 @@ def hint(
         )
 
 
-def _situation(position: str, dice: str | None, cubeless: bool) -> "Situation":
+def _situation(position: str, words: list[str], cubeless: bool) -> "Situation":
     from gammon.formats.notation import read_dice
     from gammon.formats.situation_ids import read_situation
 
-    if dice and re.fullmatch(r"\S{12}", dice):  # a Match ID, pasted with a blank before it
-        position, dice = f"{position}:{dice}", None
+    if words and re.fullmatch(r"\S{12}", words[0]):  # a Match ID, pasted with a blank before it
+        position, words = f"{position}:{words[0]}", words[1:]
     situation = read_situation(position)
     if not situation.board.any(axis=1).all():
         raise InputError("this game is over: one side has borne off all its checkers")
     if cubeless:
         situation = replace(situation, terms=replace(situation.terms, cube=False, jacoby=False))
-    return situation.rolled(read_dice(dice)).checked() if dice else situation
+    return situation.rolled(read_dice(" ".join(words))).checked() if words else situation
 
 
 def _plays(search: "Search", situation: "Situation", top: int, roll_out: "Roller") -> tuple[dict[str, Any], str]:

@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,10 +18,21 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["--help", "-h"]},
 )
 for command in (train.train, bench.bench, report.report, play.play, hint.hint, analyze.analyze, serve.serve, lab.lab):
-    # An XGID without its prefix starts with a hyphen.
-    app.command(context_settings={"ignore_unknown_options": command is hint.hint})(command)
+    # An XGID without its prefix starts with a hyphen, and may have an h in it.
+    settings = {"ignore_unknown_options": True, "help_option_names": ["--help"]} if command is hint.hint else {}
+    app.command(context_settings=settings)(command)
+
+
+@app.callback(invoke_without_command=True)
+def _options(show: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False) -> None:
+    if show:
+        from importlib.metadata import version
+
+        say(f"gammon {version('gammon')}")
+        raise typer.Exit
 
 
 def _stop(number: int) -> None:

@@ -47,6 +47,8 @@ def play(
         # Any compiling happens here, where it can be announced, and not behind the board.
         one_play(Search(search_of(coach).evaluator, 1), Situation(dice=(2, 1)))
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
+        if game.events:
+            controller.recap()
         try:
             _show(controller, plain or not (sys.stdin.isatty() and sys.stdout.isatty()))
         finally:
@@ -82,13 +84,16 @@ def _opened(setup: "Setup", seed: int | None, new: bool, resume: Path | None) ->
     """A seed always means a new game, so that anyone can replay its dice."""
     from gammon.terminal import saves
     from gammon.terminal.game import Game
+    from selfplay.arena.entrants import split_name
 
     if not (resume or new or seed is not None):
         resume = next((path for path, saved in saves.unfinished() if saved == setup), None)
     if resume:
-        game = saves.load(resume)
-        say("Going on with your saved game; --new starts another.")
-        return game, resume
+        path = resume if resume.exists() or not (saves.folder() / resume).exists() else saves.folder() / resume
+        game = saves.load(path)
+        if (opponent := Path(split_name(game.setup.opponent)[0])).is_absolute() and not opponent.exists():
+            raise InputError(f"this game's opponent was {opponent}, which is gone: put it back to go on")
+        return game, path
     return Game(setup, secrets.randbelow(10**9) if seed is None else seed), saves.fresh_path(saves.folder(), ".json")
 
 

@@ -97,10 +97,19 @@ class Progress:
         best = best_line(run.directory.metrics)
         if best and best["games"] != totals.games:
             say(f"It was stronger after {best['games']:,} games: those weights are {run.directory.path / BEST}.")
-        more = f"--games {2 * run.recipe.games}" if run.recipe.games else f"--minutes {2 * run.recipe.minutes:g}"
+        more = (
+            f"--games {_doubled(totals.games):.0f}"
+            if run.recipe.games
+            else f"--minutes {_doubled(totals.seconds / 60):g}"
+        )
         say(f"\nPlay it:      gammon play {path}")
         say(f"Measure it:   gammon bench {path} --against gnubg --precision 0.01")
         say(f"Train it on:  gammon train {path} {more}")
+
+
+def _doubled(spent: float) -> float:
+    """As a round number."""
+    return float(f"{2 * spent:.2g}")
 
 
 def _strength(result: dict[str, Any]) -> str:

@@ -6,11 +6,14 @@ from typing import Annotated
 import typer
 
 from gammon.errors import InputError
-from selfplay.cli.console import clock, columns, interval, png_path, say
+from selfplay.cli.console import DEFAULT_RUN, clock, columns, interval, png_path, say
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run directories, finished or not.")],
+    runs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="RUN", help=f"Run directories, finished or not.  [default: {DEFAULT_RUN}]"),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option(help="The PNG to write.  [default: report.png in the first run]")
     ] = None,
@@ -19,6 +22,7 @@ def report(
     from selfplay.arena.metrics import best_line, read_metrics, results_against, strongest_opponent
     from selfplay.arena.report import draw_report
 
+    runs = runs or [DEFAULT_RUN]
     histories = {str(run): read_metrics(run) for run in runs}
     rows = [["run", "opponent", "time", "games", "games/s", "latest result", "best weights at"]]
     for name, lines in histories.items():

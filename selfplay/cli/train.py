@@ -8,11 +8,11 @@ from typing import Annotated
 
 import typer
 
-from selfplay.cli.console import LARGEST_SEED, Device, DeviceName, Stopped, Threads, on_signals
+from selfplay.cli.console import DEFAULT_RUN, LARGEST_SEED, Device, DeviceName, Stopped, Threads, on_signals
 
 
 def train(
-    run: Annotated[Path, typer.Argument(help="The run directory; one that exists is resumed.")] = Path("runs/default"),
+    run: Annotated[Path, typer.Argument(help="The run directory; one that exists is resumed.")] = DEFAULT_RUN,
     recipe: Annotated[
         str | None, typer.Option(help="default, polish, small, tesauro, q-lambda, or a TOML file.")
     ] = None,
@@ -24,7 +24,9 @@ def train(
     overrides: Annotated[
         list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a setting, such as lambda=0.5.")
     ] = None,
-    init: Annotated[str | None, typer.Option(help="Start a new run from these weights, not from random ones.")] = None,
+    init: Annotated[
+        str | None, typer.Option(metavar="WEIGHTS", help="Start a new run from these weights, not from random ones.")
+    ] = None,
     device: Device = DeviceName.auto,
     threads: Threads = None,
 ) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass
 from importlib import resources
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -76,7 +77,9 @@ def load_network(name: str | os.PathLike[str] = "default") -> Network:
 
 def shipped() -> dict[str, Path]:
     """The networks that come with gammon."""
-    folder = Path(str(resources.files("selfplay.models")))
+    # A clone that shadows the installed package has them beside `selfplay`, not inside it.
+    installed = find_spec("selfplay.models")
+    folder = Path(str(resources.files("selfplay.models"))) if installed else Path(__file__).parents[2] / "models"
     return {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
 
 
@@ -94,5 +97,5 @@ def find_weights(name: str | os.PathLike[str]) -> Path:
     if not path.is_dir():
         raise InputError(f"{str(name)!r} is not a file, a run directory or a shipped network ({', '.join(shipped())})")
     if not (files := history(path)):
-        raise InputError(f"{path} holds no weights: it is not a run directory, or has no checkpoint yet")
+        raise InputError(f"{path} is not a run directory with a checkpoint: name one, or a single weights file")
     return files[-1]

@@ -124,8 +124,10 @@ def parse_override(text: str) -> tuple[str, Any]:
     if not equals:
         raise InputError(f"--set takes key=value, such as lambda=0.5, not {text!r}")
     key = key.replace("-", "_")
-    if key == "hidden" and not value.startswith("["):
-        value = f"[{value.replace('-', ',')}]"
+    if key == "hidden":
+        if not re.fullmatch(r"\[? *([0-9][0-9x, -]{0,200})?\]?", value):
+            raise InputError(f"hidden takes the layers' widths, such as 256-128, not {value!r:.60}")
+        return key, [int(width) for width in re.findall("[0-9]+", value)]
     if key == "opponent":
         return key, value
     try:

@@ -75,7 +75,7 @@ class Run:
         saved = None if stored is None else directory.load()
         settings = request.settings(stored or {})
         if saved:
-            _check_changes(saved.settings, settings)
+            _check_changes(saved, settings)
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         checkpoint = saved or (_inherited(init, settings) if init else Checkpoint())
@@ -163,9 +163,15 @@ def _inherited(name: str, settings: Settings) -> Checkpoint:
     return Checkpoint(parent.network.matrices, totals=Totals(inherited=parent.all_games))
 
 
-def _check_changes(stored: Settings, settings: Settings) -> None:
+def _check_changes(saved: Checkpoint, settings: Settings) -> None:
     """A resumed run refuses the changes that it cannot make, and announces the others."""
-    old, new = build(stored).settings(), build(settings).settings()
+    before, after, totals = build(saved.settings), build(settings), saved.totals
+    if (after.minutes, after.games) not in ((before.minutes, before.games), (0, 0)) and totals.progress(after) >= 1:
+        raise InputError(
+            f"the budget is the run's total, and this run has had {totals.seconds / 60:.2f} minutes and"
+            f" {totals.games:,} games already: give a larger one"
+        )
+    old, new = before.settings(), after.settings()
     for key in (key for key in new if new[key] != old[key]):
         if key in FIXED:
             raise InputError(f"this run has {key} = {old[key]!r}: for {new[key]!r}, name a new run directory")

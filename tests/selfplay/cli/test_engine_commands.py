@@ -1,6 +1,9 @@
+import os
+import site
 import socket
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -21,10 +24,28 @@ def test_help_needs_neither_torch_nor_numba():
     assert not {"torch", "numba", "numpy"} & {line.split()[-1] for line in ran.stderr.splitlines()}
 
 
+def test_the_version_and_the_short_help(command):
+    assert command("--version").out == f"gammon {version('gammon')}\n"
+    assert command("train", "-h") == command("train", "--help")
+
+
+def test_an_xgid_without_its_prefix_is_not_taken_for_options(command):
+    answer = command("hint", "-H-------------------h----:0:0:1:21:0:0:0:0:10", "--player", "club", "--json").json
+    assert read_situation(answer["gnubg_id"]).board.tolist() == read_situation(answer["xgid"]).board.tolist()
+    assert answer["plays"][0]["play"] == "1/off(2)"
+
+
+def test_a_clone_that_is_not_installed_finds_its_networks():
+    paths = os.pathsep.join([str(DATA.parents[1]), *site.getsitepackages()])  # -S leaves out an editable install
+    program = [sys.executable, "-S", "-c", "import selfplay; print(selfplay.load_network('club').hidden)"]
+    assert subprocess.check_output(program, env=os.environ | {"PYTHONPATH": paths}, text=True) == "(96, 48)\n"
+
+
 @pytest.mark.parametrize(
     "position",
     [
         ["4HPwATDgc/ABMA", "31"],
+        ["4HPwATDgc/ABMA", "cAkAAAAAAAAE", "3", "1"],
         ["4HPwATDgc/ABMA:cAkAAAAAAAAE", "1-3"],
         [f"{OPENING}:0:0:1:13:0:0:0:0:10"],
         [f"{OPENING[5:]}:0:0:1:31:0:0:0:7:10"],

@@ -7,6 +7,7 @@ from samples import OPENING
 from training import launch
 
 from gammon.formats.mat_reader import read_file
+from selfplay.network.weights import shipped
 
 
 @pytest.fixture(autouse=True)
@@ -36,6 +37,24 @@ def test_the_same_command_resumes_on_the_exact_turn(command):
     assert last_xgid(command("play", "casual", "--no-cube", typed="xgid\n")) == last_xgid(first) != last_xgid(other)
     assert last_xgid(command("play", "--resume", saved, typed="xgid\n")) == last_xgid(first)
     assert last_xgid(command("play", "casual", "--no-cube", "--new", typed="xgid\n")) != last_xgid(first)
+
+
+def test_a_resumed_game_tells_its_story_so_far(command):
+    def story(ran):
+        return re.findall(r"Game \d+|(?:You|casual) (?:\d\d: .*|resign|wins.*)", ran.out)
+
+    first = command("play", "casual", "--no-cube", "--seed", 1, typed="hint\n1\nhint\n1\nresign\nyes\n")
+    again = command("play", "--resume", Path(re.search(r"--resume (\S+)", first.out)[1]).name)
+    assert story(again) == story(first)
+    assert len(story(again)) > 5
+    assert "Your error rate" in again.out
+
+
+def test_a_saved_opponent_that_is_gone_is_named(command):
+    Path("mine.safetensors").write_bytes(shipped()["club"].read_bytes())
+    saved = re.search(r"--resume (\S+)", command("play", "mine.safetensors").out)[1]
+    Path("mine.safetensors").unlink()
+    assert "mine.safetensors, which is gone" in command("play", "--resume", saved).err
 
 
 def test_a_pasted_position_puts_the_person_on_roll(command):

@@ -17,6 +17,7 @@ from selfplay.training.sizing import sized
         ("lambda=nan", "lambda"),
         ("batch=many", "batch"),
         ("hidden=0", "hidden"),
+        ("hidden=1.5", "such as 256-128"),
         ("hidden=4096-4096-4096-4096-4096", "weights"),
         ("features=mine", "tesauro"),
         ("rolls=5", "21"),
@@ -30,7 +31,7 @@ def test_a_bad_setting_is_named(override, named):
         build(dict([parse_override(override)]) | {"turns": 16})
 
 
-@pytest.mark.parametrize("text", ["hidden=80,40", "hidden=80-40", "hidden = [80, 40]"])
+@pytest.mark.parametrize("text", ["hidden=80,40", "hidden=80-40", "hidden=80x40", "hidden = [80, 40]"])
 def test_layers_as_people_type_them(text):
     assert build(dict([parse_override(text)])).hidden == (80, 40)
 

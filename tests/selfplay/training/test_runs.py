@@ -48,6 +48,15 @@ def test_a_larger_budget_extends_a_run_and_the_same_one_does_nothing(command):
     assert (read_weights(RUN).recipe["lambda"], read_weights(RUN).network.hidden) == (0.5, (40, 16))
 
 
+def test_a_new_budget_that_is_already_spent_is_refused_and_the_advice_extends_the_run(command):
+    advice = command("train", RUN, "--games", 1, *TINY, "--set", "turns=500").out.split("Train it on:")[1].split()[1:]
+    recipe, games = (RUN / "recipe.toml").read_text(), metrics(RUN)[-1]["games"]
+    ran = command("train", RUN, "--games", 2)
+    assert (ran.status, f"{games:,} games already" in ran.err, (RUN / "recipe.toml").read_text()) == (2, True, recipe)
+    assert command(*advice).status == 0
+    assert metrics(RUN)[-1]["games"] > games
+
+
 def test_a_changed_recipe_is_never_silently_ignored(command):
     command("train", RUN, "--games", 1, *TINY, "--set", "lambda=0.5")
     assert "lambda has its default" in command("train", RUN, "--recipe", "default", *TINY).err
