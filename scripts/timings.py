@@ -74,7 +74,7 @@ def served() -> None:
 
 def made_up_run(scratch: Path, checkpoints: int) -> Path:
     """Metrics for `report` to draw: 2,000 checkpoints are a week's."""
-    result = {"opponent": "default", "ppg": 0.0, "ci95": 0.01}
+    result = {"opponent": "default", "plies": 0, "ppg": 0.0, "ci95": 0.01}
     lines = [
         {"games": 1000 * n, "seconds": 300 * n, "games_per_second": 3, "loss": 1 / n, "results": [result]}
         for n in range(1, checkpoints + 1)

@@ -42,13 +42,13 @@ def best_line(lines: list[Line]) -> Line | None:
 
     Training nearly always helps, so the highest score alone would often pick a lucky older one.
     """
-    scored = results_against(lines, strongest_opponent(lines))
+    scored = [(line, *_standing(result)) for line, result in results_against(lines, strongest_opponent(lines))]
     if not scored:
         return None
-    surest = max((result for _, result in scored), key=lambda result: result["ppg"] - result["ci95"])
-    unbeaten = [
-        line
-        for line, result in scored
-        if surest["ppg"] - result["ppg"] <= 1.5 * math.hypot(surest["ci95"], result["ci95"])
-    ]
-    return unbeaten[-1]
+    _, top, top_width = max(scored, key=lambda entry: entry[1] - entry[2])
+    return [line for line, score, width in scored if top - score <= 1.5 * math.hypot(top_width, width)][-1]
+
+
+def _standing(result: Result) -> tuple[float, float]:
+    """A score and its interval. Against a baseline, which has no plies, stronger play need not win more gammons."""
+    return (result["ppg"], result["ci95"]) if "plies" in result else (result["win_rate"], result["win_rate_ci95"])

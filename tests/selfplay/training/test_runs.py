@@ -173,7 +173,17 @@ def test_a_version_1_run_still_resumes(command):
 
 
 def line(games, ppg, ci95=0.01):
-    return {"games": games, "seconds": games, "results": [{"opponent": "default", "ppg": ppg, "ci95": ci95}]}
+    result = {"opponent": "default", "plies": 0, "ppg": ppg, "ci95": ci95}
+    return {"games": games, "seconds": games, "results": [result]}
+
+
+def test_against_a_baseline_only_lost_games_count_against_the_newest():
+    def against_pipcount(games, ppg, ci95, win_rate):
+        result = {"opponent": "pipcount", "ppg": ppg, "ci95": ci95, "win_rate": win_rate, "win_rate_ci95": 0.03}
+        return {"games": games, "seconds": games, "results": [result]}
+
+    lines = [against_pipcount(1, 3.0, 0, 1.0), against_pipcount(2, 2.9, 0.035, 0.998), against_pipcount(3, 1, 0.3, 0.7)]
+    assert best_line(lines)["games"] == 2
 
 
 def test_the_best_is_the_newest_unless_it_is_clearly_worse():
