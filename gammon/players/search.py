@@ -130,7 +130,7 @@ class Search:
             if least:
                 kept |= Filter(least, 1e6).kept(options, scores)
             else:
-                kept &= (np.add.reduceat(kept, options.offsets[:-1], dtype=int) > 1).repeat(options.counts)
+                kept = options.contested(kept)
             if not kept.any():
                 break
             chances[kept], values = self._after_play(options.boards[kept], ours[kept, None], plies)

@@ -29,6 +29,10 @@ class Afterstates(NamedTuple):
         """A mask of the rows that equal their turn's board in the numpy array `after`."""
         return (self.boards == after.repeat(self.counts, 0)).all((1, 2))
 
+    def contested(self, kept: Array) -> Array:
+        """The numpy mask `kept`, less the turns in which it leaves no choice."""
+        return kept & (np.add.reduceat(kept, self.offsets[:-1], dtype=int) > 1).repeat(self.counts)
+
     def best(self, scores: Array) -> Array:
         """For each turn, the row with the highest float32 score; the first one on a tie."""
         rows = empty(scores, (len(self.offsets) - 1,), "int64")

@@ -37,9 +37,8 @@ def rival_pairs(network: Network, boards: Array, dice: Array) -> tuple[Array, Ar
     """Pairs of close plays of one roll: their afterstates (n, 2, 2, 25), and chances at 1-ply (n, 2, 5)."""
     options = network.shortlist(boards, dice, *CANDIDATES)
     scores, firsts = -equity(network.chances(options.boards)), options.offsets[:-1]
-    kept = RIVALS.kept(options, scores)
     spread = np.maximum.reduceat(scores, firsts) - np.minimum.reduceat(scores, firsts)
-    kept &= ((np.add.reduceat(kept, firsts, dtype=int) > 1) & (spread > SETTLED)).repeat(options.counts)
+    kept = options.contested(RIVALS.kept(options, scores)) & (spread > SETTLED).repeat(options.counts)
     turns, rivals = np.arange(len(boards)).repeat(options.counts)[kept], options.boards[kept]
     pairs = (turns[1:] == turns[:-1]).nonzero()[0][:, None] + [0, 1]
     return rivals[pairs], Search(network, 1, Breadth(shortlist=REPLIES)).chances(rivals)[pairs]
