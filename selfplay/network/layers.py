@@ -31,14 +31,16 @@ ACTIVATIONS = {
 _ONEDNN = torch.backends.mkldnn.is_available()
 
 
-def product(left: Tensor, right: Tensor, activation: Activation | None = None) -> Tensor:
-    """`left @ right`, through an activation if one is given, by the quickest route."""
-    if _ONEDNN and left.is_cpu and (activation or left.dtype == torch.float32):
-        # oneDNN fuses the activation, and in float32 it is twice as fast as torch's default on AMD.
-        name = activation.onednn_name if activation else "none"
-        fused: Tensor = torch.ops.mkldnn._linear_pointwise(left, right.T, None, name, [], "")
-        return fused
-    return activation.apply(left @ right) if activation else left @ right
+def product(left: Tensor, right: Tensor) -> Tensor:
+    """`left @ right`. In float32, oneDNN is twice as fast as torch's default on AMD."""
+    if _ONEDNN and left.is_cpu and left.dtype == torch.float32:
+        return _onednn_layer(left, right.T, "none")
+    return left @ right
+
+
+def _onednn_layer(inputs: Tensor, matrix: Tensor, activation: str) -> Tensor:
+    outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, matrix, None, activation, [], "")
+    return outputs
 
 
 def random_matrices(widths: Sequence[int], generator: torch.Generator) -> list[Tensor]:
@@ -65,11 +67,18 @@ class Layers:
         """Bring the working copies up to date. The first takes in the inputs' scale."""
         for copy, matrix in zip(self._hidden, [self.matrices[0] * self._scale, *self.matrices[1:-1]], strict=True):
             copy.copy_(matrix)
+        self._packed: list[Tensor] = []
 
     def __call__(self, features: Tensor) -> Tensor:
         signal = features[:, : len(self._scale)].to(self.dtype)
-        for matrix in self._hidden:
-            signal = product(signal, matrix.T, self._activation)
+        if _ONEDNN and signal.is_cpu:
+            # oneDNN fuses the activation. Unless given its own layout, it repacks the matrix at every call.
+            self._packed = self._packed or [torch.ops.mkldnn._reorder_linear_weight(m) for m in self._hidden]
+            for matrix in self._packed:
+                signal = _onednn_layer(signal, matrix, self._activation.onednn_name)
+        else:
+            for matrix in self._hidden:
+                signal = self._activation.apply(signal @ matrix.T)
         return self.matrices[-1] @ signal.float().T
 
     def gradients(self, features: Tensor, slope_of: Callable[[Tensor], Tensor]) -> list[Tensor]:

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import reference
@@ -49,6 +51,15 @@ def test_evaluate_takes_any_batch_and_refuses_the_impossible(network):
     for bad in (boards[0], boards + 1, boards.astype(float)):
         with pytest.raises(ValueError, match="board"):
             network.evaluate(bad)
+
+
+def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network):
+    boards = positions(network, 40)[0]
+    other = Network(random_weights(network.features, network.hidden, 0))
+    assert (other.evaluate(boards) != network.evaluate(boards)).any()
+    other.load(network.matrices)
+    assert (other.evaluate(boards) == network.evaluate(boards)).all()
+    assert (pickle.loads(pickle.dumps(other)).evaluate(boards) == network.evaluate(boards)).all()
 
 
 def test_tesauros_inputs():
