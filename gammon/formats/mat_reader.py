@@ -18,6 +18,8 @@ from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, T
 from gammon.rules.stakes import LONGEST_MATCH, payout
 
 LARGEST_FILE = 32 * 2**20
+_ROLL = re.compile(r"(\d)(\d): ?(.*)")
+_NO_DECISION = re.compile(r"\d\d:\s*(\?*|cannot move)|(wins|losses|resign).*", re.IGNORECASE)
 
 
 class ReadMatch(NamedTuple):
@@ -81,10 +83,15 @@ class _Replay:
         self._situation = start
         self._unplayed: tuple[Entry, Situation] | None = None  # a roll that was left without its play
         self._doubts: list[tuple[int, str]] = []  # how many actions came before each, and its cause
-        moves = [entry for entry in game.entries if re.match(r"\d\d:", entry.text)]
+        moves = [entry for entry in game.entries if _ROLL.match(entry.text)]
         if moves:  # a first entry that is alone on its row, with more to come, is the right-hand one
             self._situation = replace(start, player=moves[0].column if moves[0].paired or len(moves) == 1 else 1)
-        for entry in game.entries:
+        last = max((i for i, entry in enumerate(game.entries) if not _NO_DECISION.fullmatch(entry.text)), default=-1)
+        stopped: list[str] = []
+        for index, entry in enumerate(game.entries):
+            if self._unplayed and index > last and _ROLL.match(entry.text):  # rolled on a board that is not known
+                stopped = [f"line {self._unplayed[0].line}: the plays stop here; the later rolls are left out"]
+                continue
             try:
                 self._apply(entry)
             except InputError as fault:
@@ -95,7 +102,7 @@ class _Replay:
                 return
         self.problems = [
             f"{cause}; that entry is not judged, but the game goes on from it" for _, cause in self._doubts
-        ]
+        ] + stopped
 
     def _doubt(self, entry: Entry, cause: str) -> None:
         self._doubts.append((len(self.record.actions), f"line {entry.line}: {cause}"))
@@ -108,7 +115,7 @@ class _Replay:
                 self.record.winner, self.record.points = entry.column, size * self._situation.cube
         elif re.fullmatch(r"losses \d+ points?|resigns?", text):
             pass  # the winner's entry follows
-        elif roll := re.fullmatch(r"(\d)(\d): ?(.*)", text):
+        elif roll := _ROLL.fullmatch(text):
             self._expect(entry, answer=False)
             self._play(entry, checked_dice([int(roll[1]), int(roll[2])]), roll[3])
         elif cube := re.fullmatch(r"(doubles|beavers|raccoons) ?=+> ?(\d{1,5})|takes|drops|passes", text):

@@ -73,6 +73,13 @@ def test_a_bad_entry_is_named_and_the_rest_is_kept(old, new, where, kept):
     assert (len(games[0][0]), games[1]) == (kept, CLEAN[1][1])
 
 
+@pytest.mark.parametrize("blank", ["", "???", "Cannot Move"])
+def test_rolls_after_the_last_play_are_left_out_with_one_remark(blank):
+    rows = [f"{row:>3}) {f'43: {blank}':<28}66: {blank}\n" for row in (4, 5, 6)]
+    _, games, problems = story(read_matches(TEXT.replace("  4) 43: ???", "".join(rows) + " " * 12))[0])
+    assert (games, problems) == (CLEAN[1], ["game 2, line 16: the plays stop here; the later rolls are left out"])
+
+
 def test_beavers():
     money = TEXT.replace("3 point", "0 point").replace("Takes", "Beavers => 4")
     last = read_matches(money)[0].record.games[1].actions[-1].situation
