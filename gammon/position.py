@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gammon.formats import notation, position_id
+from gammon.formats import notation, position_id, situation_ids
 from gammon.formats.diagram import diagram
 from gammon.formats.notation import Step
 from gammon.rules.afterstates import legal_plays
@@ -34,6 +34,11 @@ class Position:
     def from_id(cls, text: str) -> "Position":
         """From a GNU Backgammon Position ID."""
         return cls._trusted(position_id.from_id(text))
+
+    @classmethod
+    def from_xgid(cls, text: str) -> "Position":
+        """The checkers of an eXtreme Gammon ID. Its dice, cube and score are checked, and not kept."""
+        return cls._trusted(situation_ids.from_xgid(text.strip()).board)
 
     @classmethod
     def _trusted(cls, board: Array) -> "Position":

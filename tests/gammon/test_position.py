@@ -16,6 +16,14 @@ def test_a_position_is_a_value():
         start.board[0, 0] = 1
 
 
+def test_an_xgid_is_seen_by_the_side_on_roll():
+    after, places = Position().parse_play("8/5 6/5", (3, 1)).after, "-b---BD-B---eE---c-e----B-"
+    assert Position.from_xgid(f"XGID={places}:0:0:-1:64:0:0:0:7:10\n") == after
+    assert Position.from_xgid(f"{places}:0:0:1:00:0:0:0:0:10") == Position(after.board[::-1])
+    with pytest.raises(ValueError, match="not an XGID"):
+        Position.from_xgid(after.id)
+
+
 def test_a_play_passes_the_dice():
     play = Position().parse_play("8/5 6/5", (1, 3))
     assert (str(play), play.after.id, play.steps, play.dice) == ("8/5 6/5", "sGfwATDgc/ABMA", [(8, 5), (6, 5)], (3, 1))
