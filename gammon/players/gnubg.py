@@ -5,6 +5,7 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import threading
 import time
 import weakref
@@ -27,6 +28,8 @@ START_SECONDS, REPLY_SECONDS = 30, 600
 
 # One at a time: first starts race to make gnubg's settings folder, and a fork can hold another's port.
 _STARTING = threading.Lock()
+# gnubg waits for another client for ever. This ends it when the pipe closes, so even if we are killed outright.
+_WATCHDOG = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
 
 
 def find_program() -> str | None:
@@ -61,7 +64,7 @@ class Gnubg:
         self._servers: dict[int, _Server] = {}
 
     def close(self) -> None:
-        """End the processes now. They also end with this object, and with the interpreter."""
+        """End the processes now. They also end with this object, and with this process."""
         while self._servers:
             self._servers.popitem()[1].close()
 
@@ -111,15 +114,9 @@ class _Server:
     def __init__(self, program: str, settings: list[str]) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        # In its own session, so that Ctrl-C reaches us and not it.
-        process = subprocess.Popen(
-            [program, "-t", "-q", "-r"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        self._end = weakref.finalize(self, _end, process)
+        process = _start(program, "-t", "-q", "-r")
+        watchdog = _start(sys.executable, "-I", "-S", "-c", _WATCHDOG, str(process.pid))
+        self._end = weakref.finalize(self, _end, watchdog, process)
         assert process.stdin
         try:
             with process.stdin as commands:
@@ -148,6 +145,12 @@ class _Server:
             self._link.close()
 
 
+def _start(*command: str) -> subprocess.Popen[bytes]:
+    """In its own session, so that Ctrl-C reaches us and not it."""
+    silent = subprocess.DEVNULL
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent, start_new_session=True)
+
+
 def _connect(process: subprocess.Popen[bytes], port: int) -> socket.socket:
     deadline = time.monotonic() + START_SECONDS
     while True:
@@ -162,6 +165,7 @@ def _connect(process: subprocess.Popen[bytes], port: int) -> socket.socket:
             return link
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
-    process.kill()
-    process.wait()
+def _end(*processes: subprocess.Popen[bytes]) -> None:
+    for process in processes:
+        with process:
+            process.kill()

@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
@@ -51,6 +52,31 @@ def test_its_equity_is_cubeless_with_gammons():
     with closing(Gnubg(0, CUBELESS)) as player:
         assert player.equities(np.array([Situation().board])) == pytest.approx(-0.067, abs=0.002)
 
+
+@pytest.mark.usefixtures("gnubg")
+def test_nothing_outlives_a_killed_program():
+    def running(*selection):
+        listed = subprocess.run(["ps", "-o", "pid=,stat=,comm=", *selection], capture_output=True, text=True).stdout
+        return {pid: name for pid, state, name in map(str.split, listed.splitlines()) if state[0] != "Z"}
+
+    with subprocess.Popen([sys.executable, "-c", HOLDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+        program.stdout.readline()
+        children = running("--ppid", str(program.pid))
+        program.kill()
+    assert "gnubg" in children.values()
+    deadline = time.monotonic() + 30
+    while running(*children):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+HOLDER = """
+from gammon.players.gnubg import Gnubg
+from gammon.rules.situation import Situation, Terms
+player = Gnubg(0, Terms())
+print(player.equities(Situation().board[None]), flush=True)
+input()
+"""
 
 FAKE = """#!{python}
 import socket, sys
