@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -21,7 +22,7 @@ class _Stamp(msgspec.Struct):
     version: int
 
 
-class _Saved(_Stamp):
+class Saved(_Stamp):
     setup: Setup
     seed: int
     finished: bool
@@ -40,7 +41,7 @@ def fresh_path(place: Path, suffix: str) -> Path:
 def save(game: Game, path: Path) -> None:
     finished = game.match_over or (game.game_over and not game.setup.terms.length)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, msgspec.json.encode(_Saved("gammon game", VERSION, game.setup, game.seed, finished, game.events)))
+    write_whole(path, msgspec.json.encode(Saved("gammon game", VERSION, game.setup, game.seed, finished, game.events)))
 
 
 def load(path: Path) -> Game:
@@ -51,22 +52,18 @@ def load(path: Path) -> Game:
         raise InputError(f"{path} is damaged: {fault}") from None
 
 
-def unfinished() -> Iterator[tuple[Path, Setup]]:
-    """The games that can be resumed, latest first. A file that cannot be read is left alone."""
+def every() -> Iterator[tuple[Path, Saved]]:
+    """The games in the folder, the last played first. A file that cannot be read is left alone."""
     for path in sorted(folder().glob("*.json"), key=lambda path: -path.stat().st_mtime):
-        try:
-            saved = _read(path)
-        except InputError:
-            continue
-        if not saved.finished:
-            yield path, saved.setup
+        with suppress(InputError):
+            yield path, _read(path)
 
 
-def _read(path: Path) -> _Saved:
+def _read(path: Path) -> Saved:
     text = read_text(path, LARGEST_FILE)
     try:
         if msgspec.json.decode(text, type=_Stamp).version > VERSION:
             raise InputError(f"{path} was saved by a newer gammon")
-        return msgspec.json.decode(text, type=_Saved)
+        return msgspec.json.decode(text, type=Saved)
     except (msgspec.DecodeError, RecursionError) as fault:
         raise InputError(f"{path} is not a saved game, one of the JSON files in {folder()}: {fault}") from None

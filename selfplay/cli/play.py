@@ -11,7 +11,7 @@ import typer
 
 from gammon.errors import InputError
 from gammon.formats.text import printable
-from selfplay.cli.console import ENGINE, PLAYER_HELP, Jacoby, Match, Seed, Stopped, on_signals, say
+from selfplay.cli.console import ENGINE, PLAYER_HELP, Jacoby, Match, Seed, Stopped, columns, on_signals, say
 
 if TYPE_CHECKING:
     from gammon.terminal.controller import Controller
@@ -30,8 +30,12 @@ def play(
     new: Annotated[bool, typer.Option("--new", help="Start afresh, though a game like this is unfinished.")] = False,
     resume: Annotated[Path | None, typer.Option(metavar="FILE", help="Go on with this saved game.")] = None,
     plain: Annotated[bool, typer.Option("--plain", help="Line by line, for pipes and screen readers.")] = False,
+    list_saved: Annotated[bool, typer.Option("--list", help="Show the saved games, and play none.")] = False,
 ) -> None:
     """Play in the terminal. The same command goes on with an unfinished game."""
+    if list_saved:
+        say(_listing())
+        return
     from gammon.players.player import one_play
     from gammon.players.search import Search
     from gammon.rules.situation import Situation
@@ -58,6 +62,19 @@ def play(
                 say(f"Saved. To go on: gammon play --resume {shlex.quote(str(path))}")
             if game.game_over and not game.setup.own_dice and (game.match_over or not game.setup.terms.length):
                 say(f"The dice came from --seed {game.seed}.")
+
+
+def _listing() -> str:
+    from gammon.terminal import saves
+
+    rows = [
+        [path.name, saved.setup.opponent, str(saved.setup.terms), "finished" if saved.finished else "unfinished"]
+        for path, saved in saves.every()
+    ]
+    if not rows:
+        return f"No game is saved in {saves.folder()}."
+    table = columns([["file", "opponent", "rules", "state"], *rows], left=4)
+    return f"{table}\n\nThey are in {saves.folder()}, and the last played is first. To go on: gammon play --resume FILE"
 
 
 def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> "Setup":
@@ -87,7 +104,7 @@ def _opened(setup: "Setup", seed: int | None, new: bool, resume: Path | None) ->
     from selfplay.arena.entrants import split_name
 
     if not (resume or new or seed is not None):
-        resume = next((path for path, saved in saves.unfinished() if saved == setup), None)
+        resume = next((path for path, saved in saves.every() if saved.setup == setup and not saved.finished), None)
     if resume:
         path = resume if resume.exists() or not (saves.folder() / resume).exists() else saves.folder() / resume
         game = saves.load(path)

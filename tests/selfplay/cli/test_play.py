@@ -7,6 +7,7 @@ from samples import OPENING
 from training import launch
 
 from gammon.formats.mat_reader import read_file
+from gammon.terminal import saves
 from selfplay.network.weights import shipped
 
 
@@ -48,6 +49,16 @@ def test_a_resumed_game_tells_its_story_so_far(command):
     assert story(again) == story(first)
     assert len(story(again)) > 5
     assert "Your error rate" in again.out
+
+
+def test_the_list_leads_back_to_every_saved_game(command):
+    assert "No game is saved" in command("play", "--list").out
+    command("play", "casual", "--no-cube", "--seed", 1, typed="hint\n1\nresign\nyes\n")
+    match = command("play", "random", "--match", 5, typed="xgid\n")
+    (saves.folder() / "notes.json").write_text("{}")
+    _, latest, earlier = (re.split("  +", line) for line in command("play", "--list").out.splitlines()[:-2])
+    assert (latest[1:], earlier[1:]) == (["random", "5-point match", "unfinished"], ["casual", "cubeless", "finished"])
+    assert re.search(r"XGID=\S+", match.out)[0] in command("play", "--resume", latest[0], typed="xgid\n").out
 
 
 def test_a_saved_opponent_that_is_gone_is_named(command):
