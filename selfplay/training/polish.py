@@ -13,6 +13,7 @@ from torch import Tensor
 
 from gammon.players.evaluator import equity
 from gammon.players.search import Breadth, Filter, Search
+from gammon.rules.afterstates import afterstates, play_counts
 from gammon.rules.board import START
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from gammon.rules.kernels import Array
@@ -27,6 +28,7 @@ from selfplay.training.recipe import Recipe
 CANDIDATES, RIVALS, REPLIES = Filter(6, 0.15), Filter(4, 0.03), Filter(3, 0.2)
 SETTLED = 1e-4  # where all candidates are this close, the choice does not matter
 RACES_EVERY = 4  # races are full of close plays, and cost little
+FORCED_EVERY = 2  # a fifth of all turns are forced, and half of those are enough
 MEMORY = 2**20  # pairs
 STUDIED = 4  # pairs to each turn played, which shows each about five times
 RAMP_ROUNDS = 48  # until the memory has games of every stage, the rate is held back
@@ -42,6 +44,11 @@ def rival_pairs(network: Network, boards: Array, dice: Array) -> tuple[Array, Ar
     turns, rivals = np.arange(len(boards)).repeat(options.counts)[kept], options.boards[kept]
     pairs = (turns[1:] == turns[:-1]).nonzero()[0][:, None] + [0, 1]
     return rivals[pairs], Search(network, 1, Breadth(shortlist=REPLIES)).chances(rivals)[pairs]
+
+
+def twins(network: Network, boards: Array) -> tuple[Array, Array]:
+    """Each board paired with itself. With no gap to learn, that only holds its chances where they are."""
+    return boards[:, None].repeat(2, 1), network.chances(boards)[:, None].repeat(2, 1)
 
 
 class Memory:
@@ -73,18 +80,14 @@ class Memory:
 
 
 class PolishTrainer(BatchedTrainer):
-    """The network that the run began with plays and searches throughout.
-
-    Gaps alone hold the chances too loosely for a network to teach itself: they would drift.
-    """
+    """The network that the run began with plays and searches throughout: polished, it searches no better."""
 
     def __init__(self, recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> None:
         self._parent = [start.trainer.get(f"parent.{i}", matrix) for i, matrix in enumerate(start.matrices)]
         super().__init__(recipe, start, cluster, threads, resources)
         self._memory = Memory(start.trainer)
-        if not self._memory:  # a pair that teaches nothing, in case a small first round finds no other
-            twins = np.array([START, START])
-            self._memory.add(twins[None], self._acting.chances(twins)[None])
+        if not self._memory:  # in case a small first round finds no pair
+            self._memory.add(*twins(self._acting, np.array([START])))
 
     def state(self) -> dict[str, Tensor]:
         parent = {f"parent.{i}": matrix for i, matrix in enumerate(self._parent)}
@@ -106,5 +109,8 @@ class PolishTrainer(BatchedTrainer):
         edges = range(_TURNS_TO_A_TASK, len(boards), _TURNS_TO_A_TASK)
         for found in self._pool.map(partial(rival_pairs, self._acting), np.split(boards, edges), np.split(dice, edges)):
             self._memory.add(*found)
+        # What a forced turn leads to, such as a checker left on the bar, has no rival and would drift.
+        forced = (play_counts(boards, dice) == 1).nonzero()[0][::FORCED_EVERY]
+        self._memory.add(*twins(self._acting, afterstates(boards[forced], dice[forced]).boards))
         pairs, targets = (self._here(torch.from_numpy(column)) for column in self._memory.sample(studied, random))
         return lesson._replace(boards=pairs, targets=targets), finished, capped

@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 
 from gammon.players.search import Search
+from gammon.rules.afterstates import afterstates
 from gammon.rules.board import START
 from gammon.rules.games import Games
 from gammon.rules.stakes import CUBELESS
@@ -25,3 +26,10 @@ def positions(network, count, seed=1):
         after = player.plays(games, dice, np.tile(CUBELESS, (len(games), 1)))
         games.restart(games.advance(after)[1], START, len(games))
     return tuple(np.concatenate(column)[:count] for column in zip(*seen, strict=True))
+
+
+def after_no_play(network, count):
+    """What is left by those of `count` turns in which nothing can move."""
+    boards, dice = positions(network, count)
+    options = afterstates(boards, dice)
+    return options.boards[options.rows_of(boards[:, ::-1])]

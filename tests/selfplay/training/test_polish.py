@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import positions
+from samples import after_no_play, positions
 from training import OFTEN, launch, metrics, same_weights, wait_for
 
 import selfplay
@@ -55,6 +55,8 @@ def test_polishing_narrows_the_error_in_the_gaps_and_keeps_the_chances(command, 
     before, after = (np.abs(error[:, 0] - error[:, 1]).mean() for error in errors)
     assert after < 0.95 * before
     assert np.abs(errors[1]).mean() == pytest.approx(np.abs(errors[0]).mean(), rel=0.3)
+    stuck = after_no_play(network, 3000)
+    assert abs((equity(selfplay.load_network(RUN).chances(stuck)) - equity(network.chances(stuck))).mean()) < 0.008
 
 
 def test_polishing_that_was_killed_ends_as_if_unbroken(command):
