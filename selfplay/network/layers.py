@@ -28,11 +28,12 @@ ACTIVATIONS = {
     ),
 }
 
-_ONEDNN = torch.backends.mkldnn.is_available()
+# With AVX-512, oneDNN is twice as fast as torch's default on AMD. With only AVX2 it is the slower, by up to 40%.
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right`. In float32, oneDNN is twice as fast as torch's default on AMD."""
+    """`left @ right`, by the faster library."""
     if _ONEDNN and left.is_cpu and left.dtype == torch.float32:
         return _onednn_layer(left, right.T, "none")
     return left @ right
