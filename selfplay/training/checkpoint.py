@@ -44,20 +44,21 @@ class Checkpoint:
     trainer: dict[str, Tensor] = field(default_factory=dict)  # whatever else the trainer keeps
     totals: Totals = field(default_factory=Totals)
     settings: Settings = field(default_factory=dict)  # those that the user had given
+    teacher: list[Tensor] = field(default_factory=list)  # the matrices that a polishing run searches with
 
     @property
     def hidden(self) -> tuple[int, ...]:
         return tuple(len(matrix) for matrix in self.matrices[:-3])
 
     def pack(self) -> bytes:
-        tensors = {f"matrix.{index}": matrix for index, matrix in enumerate(self.matrices)} | self.trainer
+        tensors = _numbered("matrix", self.matrices) | _numbered("parent", self.teacher) | self.trainer
         return CHECKPOINT.pack(Contents(tensors, {"totals": asdict(self.totals), "settings": self.settings}))
 
     @classmethod
     def unpack(cls, data: bytes, source: object) -> "Checkpoint":
         tensors, facts = CHECKPOINT.unpack(data, source)
-        matrices = [tensors.pop(f"matrix.{index}") for index in range(sum(n.startswith("matrix.") for n in tensors))]
-        return cls(matrices, tensors, Totals(**facts["totals"]), facts["settings"])
+        matrices, teacher = _taken("matrix", tensors), _taken("parent", tensors)
+        return cls(matrices, tensors, Totals(**facts["totals"]), facts["settings"], teacher)
 
     def require_finite(self) -> None:
         if not all(tensor.isfinite().all() for tensor in [*self.matrices, *self.trainer.values()]):
@@ -79,3 +80,12 @@ class Checkpoint:
             for new, old in zip(matrices, self.matrices, strict=True):
                 new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
         return replace(self, matrices=matrices, trainer={})
+
+
+def _numbered(group: str, matrices: list[Tensor]) -> dict[str, Tensor]:
+    return {f"{group}.{index}": matrix for index, matrix in enumerate(matrices)}
+
+
+def _taken(group: str, tensors: dict[str, Tensor]) -> list[Tensor]:
+    """Removes what `_numbered` put in."""
+    return [tensors.pop(f"{group}.{index}") for index in range(sum(name.startswith(f"{group}.") for name in tensors))]

@@ -80,21 +80,20 @@ class Memory:
 
 
 class PolishTrainer(BatchedTrainer):
-    """The network that the run began with plays and searches throughout: polished, it searches no better."""
+    """One fixed teacher plays and searches throughout: once polished, a network searches no better."""
 
     def __init__(self, recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> None:
-        self._parent = [start.trainer.get(f"parent.{i}", matrix) for i, matrix in enumerate(start.matrices)]
+        self._fixed_teacher = start.teacher
         super().__init__(recipe, start, cluster, threads, resources)
         self._memory = Memory(start.trainer)
         if not self._memory:  # in case a small first round finds no pair
             self._memory.add(*twins(self._acting, np.array([START])))
 
     def state(self) -> dict[str, Tensor]:
-        parent = {f"parent.{i}": matrix for i, matrix in enumerate(self._parent)}
-        return super().state() | self._memory.state() | parent
+        return super().state() | self._memory.state()
 
     def _teacher(self) -> list[Tensor]:
-        return self._parent
+        return self._fixed_teacher
 
     def _rate(self, index: int, progress: float) -> float:
         return super()._rate(index, progress) * min(1, index / RAMP_ROUNDS)

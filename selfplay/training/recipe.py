@@ -43,6 +43,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     lambda_: _Share = 0.7
     learning_rate: Annotated[float, Meta(ge=0, le=10)] = 0
     exploration: _Share = 0.0  # the online learner's share of random plays, which makes it Q(λ)
+    teacher: str = ""  # the weights that search for a polishing run; "" for those that it begins with
 
     # The batched learner.
     batch: Annotated[int, Meta(ge=0, le=2**20)] = 0  # positions to a step, over all ranks
@@ -90,8 +91,6 @@ def _objections(recipe: Recipe) -> Iterable[str]:
         yield f"hidden layers of that size have over {MOST_PARAMETERS:,} weights"
     if max(recipe.parallel_games, recipe.batch) * recipe.turns > MOST_SAMPLES:
         yield f"parallel_games times turns must be at most {MOST_SAMPLES:,}"
-    if recipe.exploration and recipe.learner != "online":
-        yield "exploration belongs to the online learner"
 
 
 def merged(base: Settings, over: Settings) -> Settings:
@@ -128,7 +127,7 @@ def parse_override(text: str) -> tuple[str, Any]:
         if not re.fullmatch(r"\[? *([0-9][0-9x, -]{0,200})?\]?", value):
             raise InputError(f"hidden takes the layers' widths, such as 256-128, not {value!r:.60}")
         return key, [int(width) for width in re.findall("[0-9]+", value)]
-    if key == "opponent":
+    if key in ("opponent", "teacher"):
         return key, value
     try:
         return key, tomllib.loads(f"value = {re.sub(r'^[.]', '0.', value)}")["value"]

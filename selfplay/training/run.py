@@ -11,6 +11,8 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from torch import Tensor
+
 from gammon.errors import InputError
 from selfplay.arena.metrics import Line
 from selfplay.network.network import Network
@@ -27,7 +29,7 @@ from selfplay.training.run_directory import RunDirectory
 from selfplay.training.sizing import sized
 
 TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "online": OnlineTrainer}
-FIXED = ("seed", "features", "activation", "learner")  # settings that a run can never change
+FIXED = ("seed", "features", "activation", "learner", "teacher")  # settings that a run can never change
 FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
 OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # the first rounds compile, and are charged at most these seconds
 
@@ -56,7 +58,7 @@ class Run:
         recipe, checkpoint = self._open(request, threads, resources) if cluster.leads else (b"", b"")
         self.recipe = build(json.loads(cluster.leaders_bytes(recipe)))
         start = Checkpoint.unpack(cluster.leaders_bytes(checkpoint), "the checkpoint from rank 0")
-        self._settings = start.settings
+        self._settings, self._teacher = start.settings, start.teacher
         self.totals = start.totals
         online = self.recipe.learner == "online"
         self.threads = 1 if online else threads  # one game at a time needs one core, and no card
@@ -80,8 +82,8 @@ class Run:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         checkpoint = saved or (_inherited(init, settings) if init else Checkpoint())
         recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
-        if recipe.learner == "polish" and not checkpoint.matrices:
-            raise InputError("polishing needs a trained network: name its run directory or weights with --init")
+        if recipe.learner == "polish" and not checkpoint.teacher:
+            checkpoint.teacher = _teacher(recipe, checkpoint)
         _check_runnable(recipe, cluster)
         fitted = replace(checkpoint.fitted(recipe), settings=settings)
         if checkpoint.hidden not in ((), recipe.hidden):
@@ -131,7 +133,7 @@ class Run:
 
     def _checkpoint(self, stop: Event) -> Line | None:
         network, totals = self._trainer.network(), self.totals
-        checkpoint = Checkpoint(network.matrices, self._trainer.state(), totals, self._settings)
+        checkpoint = Checkpoint(network.matrices, self._trainer.state(), totals, self._settings, self._teacher)
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
@@ -163,6 +165,18 @@ def _inherited(name: str, settings: Settings) -> Checkpoint:
     return Checkpoint(parent.network.matrices, totals=Totals(inherited=parent.all_games))
 
 
+def _teacher(recipe: Recipe, start: Checkpoint) -> list[Tensor]:
+    """The matrices that a new polishing run will search with."""
+    if not start.matrices:
+        raise InputError("polishing needs a trained network: name its run directory or weights with --init")
+    if not recipe.teacher:
+        return [matrix.clone() for matrix in start.matrices]
+    network = read_weights(recipe.teacher).network
+    if network.activation != recipe.activation:
+        raise InputError(f"the teacher has {network.activation} layers, but its pupil has {recipe.activation}")
+    return network.matrices
+
+
 def _check_changes(saved: Checkpoint, settings: Settings) -> None:
     """A resumed run refuses the changes that it cannot make, and announces the others."""
     before, after, totals = build(saved.settings), build(settings), saved.totals
@@ -188,6 +202,10 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
         raise InputError(
             "tensorboard = true needs TensorBoard: in the gammon checkout run `pip install '.[tensorboard]'`"
         )
+    if recipe.exploration and recipe.learner != "online":
+        raise InputError("exploration belongs to the online learner")
+    if recipe.teacher and recipe.learner != "polish":
+        raise InputError("a teacher belongs to polishing: add --recipe polish")
     if recipe.learner == "online":
         if (recipe.features, recipe.activation, len(recipe.hidden)) != ("tesauro", "sigmoid", 1):
             raise InputError("the online learner needs tesauro features and one sigmoid layer")

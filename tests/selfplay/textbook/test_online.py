@@ -92,6 +92,14 @@ def test_exploring_cuts_the_traces():
     assert effect_of_lambda(1.0) < effect_of_lambda(0.0) / 3
 
 
+def test_exploration_can_be_set_over_a_recipe_and_on_resuming(command):
+    assert (
+        command("train", "run", "--recipe=q-lambda", "--set=exploration=0.2", "--games=1", "--set=opponent=").status
+        == 0
+    )
+    assert "exploration = 0.3" in command("train", "run", "--set=exploration=0.3", "--games=600").err
+
+
 @pytest.mark.parametrize("recipe", ["tesauro", "q-lambda"])
 def test_the_classic_recipes_train(command, recipe):
     assert (

@@ -1,3 +1,4 @@
+import shutil
 import signal
 from pathlib import Path
 
@@ -10,10 +11,19 @@ import selfplay
 from gammon.players.evaluator import equity
 from gammon.players.search import Breadth, Search
 from gammon.rules.afterstates import afterstates
+from selfplay.network.weights import shipped
 from selfplay.training.polish import RIVALS, Memory, rival_pairs
 
 RUN = Path("run")
 POLISH = ["--recipe=polish", "--set=parallel_games=64", "--set=batch=512", "--set=opponent=", "--threads=2"]
+
+
+def errors(network, pairs, targets):
+    return equity(network.chances(pairs.reshape(-1, 2, 25)).reshape(targets.shape)) - equity(targets)
+
+
+def gap_error(network, pairs, targets):
+    return np.abs(np.diff(errors(network, pairs, targets))).mean()
 
 
 def test_rivals_are_close_plays_of_one_roll_searched_one_ply_deep(network):
@@ -48,15 +58,31 @@ def test_the_memory_keeps_the_latest_pairs_across_a_checkpoint(monkeypatch):
 def test_polishing_narrows_the_error_in_the_gaps_and_keeps_the_chances(command, network):
     assert command("train", RUN, *POLISH, "--init=expert", "--games=1200", "--set=learning_rate=0.001").status == 0
     pairs, targets = rival_pairs(network, *positions(network, 3000))
-    errors = [
-        equity(each.chances(pairs.reshape(-1, 2, 25)).reshape(targets.shape)) - equity(targets)
-        for each in (network, selfplay.load_network(RUN))
-    ]
-    before, after = (np.abs(error[:, 0] - error[:, 1]).mean() for error in errors)
-    assert after < 0.95 * before
-    assert np.abs(errors[1]).mean() == pytest.approx(np.abs(errors[0]).mean(), rel=0.3)
+    polished = selfplay.load_network(RUN)
+    assert gap_error(polished, pairs, targets) < 0.95 * gap_error(network, pairs, targets)
+    before, after = (np.abs(errors(each, pairs, targets)).mean() for each in (network, polished))
+    assert after == pytest.approx(before, rel=0.3)
     stuck = after_no_play(network, 3000)
-    assert abs((equity(selfplay.load_network(RUN).chances(stuck)) - equity(network.chances(stuck))).mean()) < 0.008
+    assert abs((equity(polished.chances(stuck)) - equity(network.chances(stuck))).mean()) < 0.008
+
+
+def test_a_pupil_learns_its_teachers_gaps_and_the_run_keeps_the_teacher(command, network):
+    shutil.copy(shipped()["expert"], "1.5")
+    taught = [*POLISH, "--init=beginner", "--set=teacher=1.5", "--set=learning_rate=0.003", "--games=50"]
+    assert command("train", RUN, *taught).status == 0
+    Path("1.5").unlink()
+    assert "name a new run directory" in command("train", RUN, "--games=600", "--set=teacher=club").err
+    assert command("train", RUN, "--games=600", "--set=hidden=104-48").status == 0
+    pairs, targets = rival_pairs(network, *positions(network, 1000))
+    before, after = (gap_error(selfplay.load_network(name), pairs, targets) for name in ("beginner", RUN))
+    assert after < 0.8 * before
+
+
+@pytest.mark.parametrize(("teacher", "named"), [("nobody", "nobody"), (RUN, "relu")])
+def test_a_teacher_that_will_not_do(command, teacher, named):
+    assert command("train", RUN, "--games=1", "--set=activation=relu", "--set=hidden=8", "--set=opponent=").status == 0
+    refused = command("train", "taught", *POLISH, "--init=club", f"--set=teacher={teacher}")
+    assert (refused.status, named in refused.err, Path("taught").exists()) == (2, True, False)
 
 
 def test_polishing_that_was_killed_ends_as_if_unbroken(command):

@@ -21,7 +21,6 @@ from selfplay.training.sizing import sized
         ("hidden=4096-4096-4096-4096-4096", "weights"),
         ("features=mine", "tesauro"),
         ("rolls=5", "21"),
-        ("exploration=0.1", "online"),
         ("lambda", "key=value"),
         ("parallel_games=1000000", "at most"),
     ],

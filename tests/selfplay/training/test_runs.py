@@ -121,6 +121,8 @@ def test_a_change_that_cannot_be_made_is_refused(command, change):
         "--init=nothing",
         "--set=learner=online",
         "--recipe=polish",
+        "--set=exploration=0.1",
+        "--set=teacher=club",
     ],
 )
 def test_a_mistake_is_named_before_anything_is_written(command, mistake):
