@@ -30,6 +30,7 @@ from selfplay.training.sizing import sized
 
 TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "online": OnlineTrainer}
 FIXED = ("seed", "features", "activation", "learner", "teacher")  # settings that a run can never change
+INHERITED = ("features", "activation", "teacher")
 FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
 OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # the first rounds compile, and are charged at most these seconds
 
@@ -77,6 +78,8 @@ class Run:
         saved = None if stored is None else directory.load()
         settings = request.settings(stored or {})
         if saved:
+            if init or saved.totals.inherited:  # what came with other weights outlasts a new --recipe
+                settings = {key: saved.settings[key] for key in INHERITED if key in saved.settings} | settings
             _check_changes(saved, settings)
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")

@@ -96,6 +96,15 @@ def test_polishing_that_was_killed_ends_as_if_unbroken(command):
     assert same_weights(RUN, "unbroken")
 
 
+def test_the_same_command_goes_on_whatever_kind_of_network_it_began_with(command):
+    kind = ["--set=features=tesauro", "--set=activation=relu", "--set=hidden=8", "--set=opponent="]
+    assert command("train", "parent", "--games=1", *kind).status == 0
+    assert command("train", RUN, *POLISH, "--init=parent", "--set=teacher=parent", "--games=1").status == 0
+    assert command("train", RUN, *POLISH, "--init=parent", "--set=teacher=parent", "--games=20").status == 0
+    assert command("train", RUN, *POLISH, "--games=40").status == 0
+    assert metrics(RUN)[-1]["games"] >= 40
+
+
 def test_polishing_one_game_at_a_time(command):
     assert (
         command("train", RUN, *POLISH, "--init=club", "--games=2", "--set=parallel_games=1", "--set=turns=1").status
