@@ -14,6 +14,7 @@ import typer
 from measuring import GAMMON, timed, yardstick_loss
 
 from selfplay.arena.metrics import read_metrics
+from selfplay.network.devices import CPU, fastest_dtype
 from selfplay.network.layers import product
 
 SAGE_GAMES, B_GAMES = 20_000, 480_000
@@ -36,7 +37,7 @@ TWO_RANKS = (
 
 def main(sage_python: Path, seconds: float = 22) -> None:
     torch.set_num_threads(1)
-    for dtype in (torch.bfloat16, torch.float32):
+    for dtype in {fastest_dtype(CPU), torch.float32}:
         left, right = torch.randn(1024, 256, dtype=dtype), torch.randn(256, 256, dtype=dtype)
         best = min(timeit.repeat("product(left, right)", number=20, globals=locals() | {"product": product}))
         print(f"one core's ceiling in {dtype}: {20 * 1024 * 256 * 256 / best / 1e9:.0f} GMAC/s")
@@ -45,10 +46,10 @@ def main(sage_python: Path, seconds: float = 22) -> None:
         sage = SAGE_GAMES / float(Path(scratch, "seconds").read_text())
         print(f"Open Sage: {sage:,.0f} games/s, so B is {B_GAMES / sage:.0f} s")
 
-        def speed(name: str, *arguments: object, program: tuple[str, ...] = GAMMON, isa: str = "ALL") -> None:
+        def speed(name: str, *arguments: object, program: tuple[str, ...] = GAMMON) -> None:
             run = Path(scratch, name)
             arguments = ("train", run, "--minutes", seconds / 60, "--set=opponent=", *arguments)
-            finished = timed(*arguments, program=program, variables={"ONEDNN_MAX_CPU_ISA": isa})
+            finished = timed(*arguments, program=program)
             # From the first checkpoint on: until then, few of the games in flight have ended.
             first, *_, last = read_metrics(run)
             rate = (last["games"] - first["games"]) / (last["seconds"] - first["seconds"])
@@ -66,7 +67,6 @@ def main(sage_python: Path, seconds: float = 22) -> None:
         speed("10-minute recipe, two threads", *default, "--set=batch=2048", "--threads=2")
         speed("10-minute recipe, one thread", *default, "--set=batch=2048", "--threads=1")
         speed("10-minute recipe, two ranks", *default, "--set=batch=4096", "--threads=1", program=TWO_RANKS)
-        speed("10-minute recipe, AVX2 in float32", *default, "--set=batch=2048", "--threads=2", isa="AVX2")
 
         sprint = timed("train", run := Path(scratch, "sprint"), "--minutes=0.1")
         print(f"default recipe: yardstick loss {yardstick_loss(run):.1f} in {sprint.seconds:.1f} s on the wall")

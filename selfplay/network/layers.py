@@ -30,6 +30,7 @@ ACTIVATIONS = {
 
 # With AVX-512, oneDNN is twice as fast as torch's default on AMD. With only AVX2 it is the slower, by up to 40%.
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+CPU_PADDING = 32 if _ONEDNN else 1  # rows to fill a batch up to: oneDNN builds new code for each size that it meets
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from gammon.rules.board import checked_boards
 from gammon.rules.kernels import Array
 from selfplay.network.devices import CPU
 from selfplay.network.features import INPUTS, RULED_OUT, encode
-from selfplay.network.layers import Layers, random_matrices
+from selfplay.network.layers import CPU_PADDING, Layers, random_matrices
 from selfplay.network.pruner import PRUNER_INPUTS, UNITS, Pruner
 
 POINTS = (1.0, 2.0, 3.0, -1.0, -2.0, -3.0)  # of each outcome, to the side on roll
@@ -23,7 +23,6 @@ CUMULATIVE = torch.block_diag(torch.ones(3, 3).tril(), torch.ones(3, 3).tril()[:
 
 # Rows at a time: what stays in a core's cache, or what keeps a card busy in modest memory.
 _CPU_ROWS, _CUDA_ROWS = 1024, 2**17
-_CPU_PADDING = 32  # oneDNN builds new code for each batch size that it meets
 
 
 def random_weights(features: str, hidden: Sequence[int], seed: int) -> list[Tensor]:
@@ -107,7 +106,7 @@ class Network:
 
 
 def _padded(boards: Array) -> Array:
-    spare = -len(boards) % _CPU_PADDING
+    spare = -len(boards) % CPU_PADDING
     if isinstance(boards, Tensor) or not spare or len(boards) < 8:
         return boards
     return np.concatenate([boards, boards[:1].repeat(spare, 0)])
