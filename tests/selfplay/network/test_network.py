@@ -5,10 +5,12 @@ import pytest
 import reference
 import torch
 from hypothesis import given, settings
-from samples import positions
+from samples import after_no_play, positions
 
+import selfplay
 from gammon import Position
 from gammon.players.evaluator import choose, equity
+from gammon.players.search import Search
 from gammon.rules.afterstates import afterstates
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from selfplay.network.devices import CPU
@@ -62,6 +64,11 @@ def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network)
     assert (pickle.loads(pickle.dumps(other)).evaluate(boards) == network.evaluate(boards)).all()
 
 
+def test_the_default_agrees_with_its_own_search_after_a_turn_without_a_play(network):
+    default, stuck = selfplay.load_network("default"), after_no_play(network, 3000)
+    assert abs((equity(default.chances(stuck)) - equity(Search(default, 1).chances(stuck))).mean()) < 0.004
+
+
 def test_tesauros_inputs():
     inputs = encode(np.array([Position().board]))[0] * SCALE
     assert (inputs[20:24].tolist(), inputs[92:96].tolist(), inputs[:4].tolist()) == (
@@ -89,8 +96,10 @@ def test_known_shots():
     assert encode(board)[:, 224].tolist() == [11, 12, 14, 15, 15, 17, 6, 6, 5, 3, 2, 3]
 
 
+@pytest.mark.parametrize("onednn", sorted({False, torch.backends.mkldnn.is_available()}))
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-def test_the_backward_pass_is_autograds(activation, network):
+def test_both_passes_are_autograds_with_either_library(activation, onednn, network, monkeypatch):
+    monkeypatch.setattr("selfplay.network.layers._ONEDNN", onednn)
     matrices = random_weights("extended", (24, 12), 1)[:-2]
     features, slope = (
         torch.from_numpy(encode(positions(network, 32)[0])),
