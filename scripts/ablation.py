@@ -22,10 +22,15 @@ VARIANTS = {
     "no luck taken out": (["rolls=1"], ""),
     "ReLU in place of SiLU": (["activation=relu"], ""),
     "no pruning": (["shortlist=64"], "actor.MARGIN = 1e6"),
+    "a pruner of 32 units that learns by regression": (
+        ["pruner=32"],
+        "actor.MARGIN, learner.PRUNER_RATE = 0.1, 1\n"
+        "learner._pruner_slope = lambda s, _, gaps: learner._opposed((s[0, ::2] - s[0, 1::2] - gaps).clamp(-0.1, 0.1))",
+    ),
     "lambda 0": (["lambda=0"], ""),
     "float32 only": ([], "batched.fastest_dtype = lambda _: batched.torch.float32"),
 }
-PROGRAM = "from selfplay.training import actor, batched, soap\n{}\nfrom selfplay.cli.main import main\nmain()"
+PROGRAM = "from selfplay.training import actor, batched, learner, soap\n{}\nfrom selfplay.cli.main import main\nmain()"
 
 
 def main(seconds: float = 20) -> None:
@@ -41,7 +46,7 @@ def main(seconds: float = 20) -> None:
                 program=[sys.executable, "-c", PROGRAM.format(change)],
             )
             print(
-                f"{name:<26}{read_metrics(Path(run))[-1]['games']:>9,} games, loss {yardstick_loss(run):.1f}",
+                f"{name:<48}{read_metrics(Path(run))[-1]['games']:>9,} games, loss {yardstick_loss(run):.1f}",
                 flush=True,
             )
 

@@ -13,7 +13,7 @@ from gammon.rules.kernels import Array
 from selfplay.network.devices import CPU
 from selfplay.network.features import INPUTS, RULED_OUT, encode
 from selfplay.network.layers import CPU_PADDING, Layers, random_matrices
-from selfplay.network.pruner import PRUNER_INPUTS, UNITS, Pruner
+from selfplay.network.pruner import PRUNER_INPUTS, Pruner
 
 POINTS = (1.0, 2.0, 3.0, -1.0, -2.0, -3.0)  # of each outcome, to the side on roll
 OUTCOMES = len(POINTS)
@@ -25,11 +25,11 @@ CUMULATIVE = torch.block_diag(torch.ones(3, 3).tril(), torch.ones(3, 3).tril()[:
 _CPU_ROWS, _CUDA_ROWS = 1024, 2**17
 
 
-def random_weights(features: str, hidden: Sequence[int], seed: int) -> list[Tensor]:
+def random_weights(features: str, hidden: Sequence[int], pruner: int, seed: int) -> list[Tensor]:
     """The matrices of an untrained network."""
     generator = torch.Generator().manual_seed(seed)
     value = random_matrices([INPUTS[features], *hidden, OUTCOMES], generator)
-    return value + random_matrices([PRUNER_INPUTS, UNITS, 1], generator)
+    return value + random_matrices([PRUNER_INPUTS, pruner, 1], generator)
 
 
 def outcomes(logits: Tensor, features: Tensor) -> Tensor:

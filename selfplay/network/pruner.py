@@ -17,7 +17,6 @@ from gammon.rules.generator import MOST_PLAYS, generate, make_play, survey
 from gammon.rules.kernels import Array, empty, kernel, routine, scratch
 from selfplay.network.features import BAR_COLUMN, CONSTANT_COLUMN, INPUTS, OFF_COLUMN, POINT_UNITS, SCALE
 
-UNITS = 32
 PRUNER_INPUTS = INPUTS["tesauro"]
 
 # Rows of the table. An afterstate has the mover as side 1. A cell is the mover's count on a
@@ -55,7 +54,7 @@ class Pruner:
         self._hidden, self._output = hidden, output
         self._row_inputs = torch.from_numpy(_row_inputs()).to(hidden.device)
         # On a card, neighbouring threads read the same unit of different rows.
-        self._table = hidden.new_empty(_ROWS, UNITS) if hidden.is_cpu else hidden.new_empty(UNITS, _ROWS).T
+        self._table = hidden.new_empty(_ROWS, len(hidden)) if hidden.is_cpu else hidden.new_empty(len(hidden), _ROWS).T
         self.table = self._table.numpy() if hidden.is_cpu else self._table
         self.refresh()
 
@@ -84,7 +83,7 @@ class Pruner:
     def _ranked(self, boards: Array, dice: Array, width: int, margin: float, explore: int) -> tuple[Array, Array]:
         kept, counts = empty(boards, (len(dice), width + 1), "int64"), empty(boards, (len(dice),), "int64")
         plays, cells = scratch(boards, MOST_PLAYS, "int64"), scratch(boards, BAR + 1, "int32")
-        hidden, scores = scratch(boards, UNITS, "float32"), scratch(boards, width + 1, "float32")
+        hidden, scores = scratch(boards, self.table.shape[1], "float32"), scratch(boards, width + 1, "float32")
         _rank(boards, dice, self.table, float(margin), explore, plays, cells, hidden, scores, kept, counts)
         return kept, counts
 
@@ -92,12 +91,12 @@ class Pruner:
 @routine
 def _prepare(board: Array, table: Array, cells: Array, hidden: Array) -> None:
     """The cells, and the hidden layer's sums for the play that moves nothing."""
-    for unit in range(UNITS):
+    for unit in range(len(hidden)):
         hidden[unit] = table[_EMPTY_BOARD, unit]
     for column in range(BAR):
         theirs = np.uint32(_HOLDS + column * (CHECKERS + 1) + board[1, column])
         ours = np.uint32(_HOLDS + (BAR + column) * (CHECKERS + 1) + board[0, column])
-        for unit in range(UNITS):
+        for unit in range(len(hidden)):
             hidden[unit] += table[theirs, unit] + table[ours, unit]
     cells[OFF], cells[BAR] = 4, board[0, BAR - 1]  # OFF has zero rows; four absent steps stay in them
     for column in range(24):
@@ -127,12 +126,12 @@ def _score(play: int, table: Array, cells: Array, hidden: Array) -> np.float32:
     if play >> 32:
         lost_c, gained_c = _rows(play >> 32, (play, play >> 16), cells)
         lost_d, gained_d = _rows(play >> 48, (play, play >> 16, play >> 32), cells)
-        for u in range(UNITS):
+        for u in range(len(hidden)):
             gained = table[gained_a, u] + table[gained_b, u] + table[gained_c, u] + table[gained_d, u]
             lost = table[lost_a, u] + table[lost_b, u] + table[lost_c, u] + table[lost_d, u]
             total += max(hidden[u] + gained - lost, zero) * table[_OUTPUT, u]
     else:
-        for u in range(UNITS):
+        for u in range(len(hidden)):
             change = table[gained_a, u] + table[gained_b, u] - table[lost_a, u] - table[lost_b, u]
             total += max(hidden[u] + change, zero) * table[_OUTPUT, u]
     return total

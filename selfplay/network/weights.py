@@ -14,7 +14,7 @@ from selfplay.network.container import Contents, DamagedFile, Format
 from selfplay.network.features import INPUTS
 from selfplay.network.layers import ACTIVATIONS
 from selfplay.network.network import OUTCOMES, Network
-from selfplay.network.pruner import PRUNER_INPUTS, UNITS
+from selfplay.network.pruner import PRUNER_INPUTS
 
 WEIGHTS = Format("gammon weights", 1)
 SUFFIX = ".safetensors"
@@ -61,7 +61,7 @@ def read_weights(name: str | os.PathLike[str]) -> Weights:
             f"{path} has {facts['features']} inputs and {facts['activation']} units: it needs a newer gammon"
         )
     widths = [INPUTS[facts["features"]], *facts["hidden"], OUTCOMES]
-    shapes = [*pairwise(widths), (PRUNER_INPUTS, UNITS), (UNITS, 1)]
+    shapes = [*pairwise(widths), *pairwise([PRUNER_INPUTS, len(tensors.get("pruner.0", ())), 1])]
     expected = dict(zip(_names(len(facts["hidden"])), shapes, strict=True))
     if {key: tuple(tensor.shape)[::-1] for key, tensor in tensors.items()} != expected:
         raise DamagedFile(f"{path} is damaged: its matrices do not have the shape that it states")

@@ -1,6 +1,5 @@
 """Self-play: a round of turns in thousands of games, turned into a lesson for the learner."""
 
-from collections.abc import Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import pairwise
@@ -19,8 +18,7 @@ from selfplay.training.luck import LuckGauge
 from selfplay.training.recipe import Recipe
 from selfplay.training.returns import lambda_returns
 
-MARGIN = 0.1  # plays that the pruner puts further behind its first choice are not scored
-PAIRS_EVERY = 4  # turns between the pruner's lessons
+MARGIN = 0.05  # plays that the pruner puts further behind its first choice are not scored
 _SHARD_GAMES = 1024
 _LUCK_SCORES = 3072  # afterstates to a task
 
@@ -28,8 +26,8 @@ _LUCK_SCORES = 3072  # afterstates to a task
 class Lesson(NamedTuple):
     boards: Array  # int8 (n, 2, 25): positions, before the roll
     targets: Array  # float32 (n, 5): their λ-returns. In polishing, each row of both is a pair
-    pairs: Array  # int8 (m, 2, 2, 25): the pruner's first choice of a turn, and a rival
-    gaps: Array  # float32 (m,): how much better the network finds the first
+    pairs: Array  # int8 (n, 2, 2, 25): the pruner's first choice of each turn, and a rival
+    gaps: Array  # float32 (n,): how much better the network finds the first
 
 
 class _Turn(NamedTuple):
@@ -39,6 +37,8 @@ class _Turn(NamedTuple):
     first_choice: Array  # the opponent's chances after the pruner's first choice
     over: Array
     won: Array
+    pairs: Array
+    gaps: Array
 
 
 class Actor:
@@ -62,17 +62,17 @@ class Actor:
     def play(self, network: Network, round_: int) -> tuple[Lesson, int, int]:
         """One round. Returns its lesson, the games that were finished, and those cut off."""
         xp = self._xp
-        turns, pairs = zip(*self._pool.map(partial(self._play_shard, network, round_), self._shards), strict=True)
+        turns = self._pool.map(partial(self._play_shard, network, round_), self._shards)
         played = _Turn(*(xp.concat(column, axis=1) for column in zip(*turns, strict=True)))
         boards = played.boards.reshape(-1, 2, 25)
         luck = self._luck(network, boards, played).reshape(played.values.shape) if self._gauge else None
         targets = lambda_returns(played.values, played.over, self._recipe.lambda_, luck)
-        lesson = Lesson(boards, targets.reshape(-1, 5), *_joined([pair for shard in pairs for pair in shard]))
+        lesson = Lesson(boards, targets.reshape(-1, 5), played.pairs.reshape(-1, 2, 2, 25), played.gaps.reshape(-1))
         finished = int((played.won > 0).sum())
         return lesson, finished, int(played.over.sum()) - finished
 
-    def _play_shard(self, network: Network, round_: int, games: Games) -> tuple[_Turn, list[tuple[Array, Array]]]:
-        turns, pairs, starts = [], [], self._starts(games, round_)
+    def _play_shard(self, network: Network, round_: int, games: Games) -> _Turn:
+        turns, starts = [], self._starts(games, round_)
         for turn in range(self._recipe.turns):
             # Any roll may come first, so that the starting position gets its true value too.
             boards, dice, clock = games.boards, games.dice(openings=False), round_ * self._recipe.turns + turn
@@ -81,10 +81,9 @@ class Actor:
             choice = choose(options, chances)
             won, over = games.advance(choice.boards)
             games.restart(over, starts, self._stride)
-            turns.append(_Turn(boards, dice, choice.chances, chances[options.offsets[:-1]], over, won))
-            if turn % PAIRS_EVERY == 0:
-                pairs.append(_pairs(options, chances, games.numbers + clock))
-        return _Turn(*map(self._xp.stack, zip(*turns, strict=True))), pairs
+            pairs, gaps = _pairs(options, chances, games.numbers + clock)
+            turns.append(_Turn(boards, dice, choice.chances, chances[options.offsets[:-1]], over, won, pairs, gaps))
+        return _Turn(*map(self._xp.stack, zip(*turns, strict=True)))
 
     def _starts(self, games: Games, round_: int) -> Array:
         """Where each game's successor begins: mostly the start, now and then a rare live position.
@@ -121,7 +120,3 @@ def _pairs(options: Afterstates, chances: Array, variety: Array) -> tuple[Array,
     rival = first + (others > 0) * (1 + variety % others.clip(1))
     pairs = library(chances).stack([options.boards[first], options.boards[rival]], 1)
     return pairs, equity(chances[rival]) - equity(chances[first])
-
-
-def _joined(parts: Sequence[tuple[Array, ...]]) -> list[Array]:
-    return [library(column[0]).concat(column) for column in zip(*parts, strict=True)]

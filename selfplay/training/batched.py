@@ -79,9 +79,12 @@ class BatchedTrainer:
     def _play(self, index: int) -> tuple[Lesson, int, int]:
         return self._actor.play(self._acting, index)
 
+    def _study(self, lesson: Lesson, rate: float, index: int) -> None:
+        self._learner.learn(lesson, rate, index)
+
     def _learn(self, lesson: Lesson | None, rate: float, index: int) -> None:
         if lesson:
-            self._learner.learn(lesson, rate, index)
+            self._study(lesson, rate, index)
             for average, matrix in zip(self._average, self._learner.matrices, strict=True):
                 average.lerp_(matrix, 1 / (1 + AVERAGE_SPAN * index))
 
@@ -104,3 +107,10 @@ class BatchedTrainer:
 
     def _here(self, tensor: Tensor) -> Array:
         return tensor.numpy() if self._cluster.device == CPU else tensor.to(self._cluster.device)
+
+
+class PrunerTrainer(BatchedTrainer):
+    """Teaches only the pruner. The value network stays exactly as it is."""
+
+    def _study(self, lesson: Lesson, rate: float, index: int) -> None:
+        self._learner.teach_pruner(lesson, rate, index)

@@ -29,10 +29,9 @@ class Totals:
         """How far the learning rate has fallen.
 
         Inherited games count as budget already spent, so that a short run cannot undo a long one.
-        Polishing has a low rate of its own.
         """
         progress = self.progress(recipe)
-        if not self.inherited or recipe.learner == "polish":
+        if not self.inherited or recipe.refines:
             return progress
         planned = recipe.games or (self.games and self.games / progress)
         return (self.inherited + self.games) / (self.inherited + planned)
@@ -49,6 +48,10 @@ class Checkpoint:
     @property
     def hidden(self) -> tuple[int, ...]:
         return tuple(len(matrix) for matrix in self.matrices[:-3])
+
+    @property
+    def pruner(self) -> int:
+        return len(self.matrices[-2]) if self.matrices else 0
 
     def pack(self) -> bytes:
         tensors = _numbered("matrix", self.matrices) | _numbered("parent", self.teacher) | self.trainer
@@ -69,14 +72,16 @@ class Checkpoint:
 
     def fitted(self, recipe: Recipe) -> "Checkpoint":
         """With the recipe's layers. New units start with no say, so the network plays as before."""
-        if self.hidden == recipe.hidden:
+        if (self.hidden, self.pruner) == (recipe.hidden, recipe.pruner):
             return self
-        matrices = random_weights(recipe.features, recipe.hidden, recipe.seed)
+        matrices = random_weights(recipe.features, recipe.hidden, recipe.pruner, recipe.seed)
         if self.matrices:
             if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden)):
                 raise InputError(
                     f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}"
                 )
+            if self.pruner > recipe.pruner:
+                raise InputError(f"the pruner can only be widened: {self.pruner} units cannot become {recipe.pruner}")
             for new, old in zip(matrices, self.matrices, strict=True):
                 new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
         return replace(self, matrices=matrices, trainer={})

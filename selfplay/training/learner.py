@@ -17,7 +17,11 @@ from selfplay.training.soap import Soap, bias_correction
 
 WARM_UP_STEPS = 20
 OUTPUT_RATE = 1 / 3  # of the learning rate, for the output layer
-PRUNER_CLIP, RIVALS_CLIP = 0.1, 0.008  # an error in a gap beyond this many points pulls no harder
+PRUNER_RATE = 3  # times the learning rate
+PAIRS_EVERY = 4  # turns to each of its pairs, where it only has to shortlist
+PRUNER_CLOSE, PRUNER_CLIP = 0.02, 0.2  # in points: a gap that leaves doubt, and the most that a pair can weigh
+PRUNER_STRETCH = 2  # of its scores over close gaps, so that a margin keeps about the plays within so many points
+RIVALS_CLIP = 0.008  # an error in a gap beyond this many points pulls no harder
 RIVALS_ANCHOR = 0.2  # the weight of the rivals' own chances, beside that of their gap
 
 Slope: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -52,11 +56,13 @@ class Learner:
     def learn(self, lesson: Lesson, rate: float, round_: int) -> None:
         features, targets = _encoded(lesson.boards, self._recipe.features), torch.as_tensor(lesson.targets)
         self._value.study(features, targets, rate, self._recipe.seed ^ round_)
-        self.teach_pruner(lesson, rate, round_)
+        self.teach_pruner(lesson, PRUNER_RATE * rate, round_)
 
     def teach_pruner(self, lesson: Lesson, rate: float, round_: int) -> None:
-        pairs = _encoded(lesson.pairs, "tesauro")
-        self._pruner.study(pairs, torch.as_tensor(lesson.gaps), rate, self._recipe.seed ^ round_)
+        # Where its first choices gauge the luck, the pruner's errors are noise in every target.
+        every = 1 if self._recipe.rolls > 1 or self._recipe.learner == "pruner" else PAIRS_EVERY
+        pairs = _encoded(lesson.pairs[::every], "tesauro")
+        self._pruner.study(pairs, torch.as_tensor(lesson.gaps[::every]), rate, self._recipe.seed ^ round_)
 
     def take_loss(self) -> float | None:
         """The mean squared difference, in points, between values and targets since the last call."""
@@ -76,7 +82,7 @@ class Learner:
         errors = (self._points @ excess).view(-1, 2)
         self._record(gaps := errors[:, 0] - errors[:, 1])
         points_slope = chances * (self._points[:, None] - self._points @ chances)
-        return points_slope * _gap_slope(gaps, RIVALS_CLIP) + RIVALS_ANCHOR * excess
+        return points_slope * _opposed(gaps.clamp(-RIVALS_CLIP, RIVALS_CLIP)) + RIVALS_ANCHOR * excess
 
     def _excess(self, chances: Tensor, targets: Tensor) -> Tensor:
         """Of the (6, n) exclusive chances over the (n, 5) cumulative targets."""
@@ -93,14 +99,15 @@ def _encoded(boards: Array, name: str) -> Tensor:
 
 
 def _pruner_slope(scores: Tensor, _features: Tensor, gaps: Tensor) -> Tensor:
-    """Only the order of one turn's plays matters."""
-    return _gap_slope(scores[0, 0::2] - scores[0, 1::2] - gaps, PRUNER_CLIP)
+    """A logistic loss on which play is better, weighed by the stake. No effort goes on how bad a bad play is."""
+    predicted = (scores[0, 0::2] - scores[0, 1::2]) / PRUNER_STRETCH
+    excess = (predicted / PRUNER_CLOSE).sigmoid() - (gaps / PRUNER_CLOSE).sigmoid()
+    return _opposed(excess * (PRUNER_CLOSE + gaps.abs()).clamp(max=PRUNER_CLIP))
 
 
-def _gap_slope(errors: Tensor, clip: float) -> Tensor:
-    """Of Huber's loss on the error in each pair's gap, for the two members in turn."""
-    clipped = errors.clamp(-clip, clip)
-    return torch.stack([clipped, -clipped], 1).view(1, -1)
+def _opposed(slopes: Tensor) -> Tensor:
+    """From the slope at each pair's gap to those at its two members in turn."""
+    return torch.stack([slopes, -slopes], 1).view(1, -1)
 
 
 class _Student:

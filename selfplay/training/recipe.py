@@ -37,9 +37,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     features: Literal["extended", "tesauro"] = "extended"
     hidden: _Shape = ()
     activation: Literal["silu", "relu", "sigmoid"] = "silu"
+    pruner: Annotated[int, Meta(ge=0, le=4096)] = 0  # its hidden units
 
-    # Learning. Polishing refines a trained network. The online learner updates after every move.
-    learner: Literal["batched", "polish", "online"] = "batched"
+    # Learning. Two learners refine a trained network or its pruner. The online one updates after every move.
+    learner: Literal["batched", "polish", "pruner", "online"] = "batched"
     lambda_: _Share = 0.7
     learning_rate: Annotated[float, Meta(ge=0, le=10)] = 0
     exploration: _Share = 0.0  # the online learner's share of random plays, which makes it Q(λ)
@@ -58,6 +59,11 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     checkpoint_minutes: Annotated[float, Meta(gt=0, le=1440)] = 5.0  # the longest gap between two
     opponent: str = "default"  # played at each checkpoint, beside the baselines; "" for none
     tensorboard: bool = False
+
+    @property
+    def refines(self) -> bool:
+        """Whether this is a later stage for a trained network, with a learning rate of its own."""
+        return self.learner in ("polish", "pruner")
 
     def settings(self) -> Settings:
         return dict(msgspec.to_builtins(self))

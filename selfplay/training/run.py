@@ -17,7 +17,7 @@ from gammon.errors import InputError
 from selfplay.arena.metrics import Line
 from selfplay.network.network import Network
 from selfplay.network.weights import pack_weights, read_weights
-from selfplay.training.batched import BatchedTrainer
+from selfplay.training.batched import BatchedTrainer, PrunerTrainer
 from selfplay.training.checkpoint import Checkpoint, Totals
 from selfplay.training.checkup import Checkup
 from selfplay.training.clock import AwakeClock
@@ -28,7 +28,7 @@ from selfplay.training.recipe import DEFAULT_MINUTES, Recipe, Settings, build, m
 from selfplay.training.run_directory import RunDirectory
 from selfplay.training.sizing import sized
 
-TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "online": OnlineTrainer}
+TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "pruner": PrunerTrainer, "online": OnlineTrainer}
 FIXED = ("seed", "features", "activation", "learner", "teacher")  # settings that a run can never change
 INHERITED = ("features", "activation", "teacher")
 FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
@@ -84,13 +84,19 @@ class Run:
             if init:
                 log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         checkpoint = saved or (_inherited(init, settings) if init else Checkpoint())
-        recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden)
+        recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden, checkpoint.pruner)
+        if recipe.refines and not checkpoint.matrices:
+            raise InputError(
+                f"the {recipe.learner} learner needs a trained network: name its run directory or weights with --init"
+            )
         if recipe.learner == "polish" and not checkpoint.teacher:
             checkpoint.teacher = _teacher(recipe, checkpoint)
         _check_runnable(recipe, cluster)
         fitted = replace(checkpoint.fitted(recipe), settings=settings)
         if checkpoint.hidden not in ((), recipe.hidden):
             log.info(f"The network grows from {list(checkpoint.hidden)} to {list(recipe.hidden)}.")
+        if checkpoint.pruner not in (0, recipe.pruner):
+            log.info(f"The pruner grows from {checkpoint.pruner} units to {recipe.pruner}.")
         self._checkup = Checkup(recipe.opponent, cluster.device, threads, resources)
         if stored is None:
             resources.enter_context(directory.locked())
@@ -170,8 +176,6 @@ def _inherited(name: str, settings: Settings) -> Checkpoint:
 
 def _teacher(recipe: Recipe, start: Checkpoint) -> list[Tensor]:
     """The matrices that a new polishing run will search with."""
-    if not start.matrices:
-        raise InputError("polishing needs a trained network: name its run directory or weights with --init")
     if not recipe.teacher:
         return [matrix.clone() for matrix in start.matrices]
     network = read_weights(recipe.teacher).network

@@ -28,23 +28,28 @@ SIZES = (
     Size(1000, 20_000_000, (768, 512, 256, 256), 4096, 7, 0.0015),
     Size(math.inf, math.inf, (1024, 768, 512, 256), 8192, 7, 0.001),
 )
-ONLINE_RATE, POLISH_RATE = 0.6, 0.00007
+ONLINE_RATE, POLISH_RATE, PRUNER_ALONE_RATE = 0.6, 0.00007, 0.008
+PRUNER_UNITS = 64
 FLOAT32_SPEED = 0.6  # of a core with bfloat16
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
 CARD_BATCH, CARD_GAMES = 16384, 131072  # below these, a card waits for launches
 
 
-def sized(recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = ()) -> Recipe:
-    """`recipe` with every open setting filled in. The `current` network is never made smaller."""
+def sized(
+    recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = (), pruner: int = 0
+) -> Recipe:
+    """`recipe` with every open setting filled in. The `current` layers and `pruner` are never made smaller."""
+    recipe = msgspec.structs.replace(recipe, pruner=recipe.pruner or pruner or PRUNER_UNITS)
     if recipe.learner == "online":  # its batched games are few, and only for the pruner
         return msgspec.structs.replace(
             recipe, hidden=recipe.hidden or current or (80,), learning_rate=recipe.learning_rate or ONLINE_RATE,
             batch=128, parallel_games=256, rolls=1,
         )  # fmt: skip
-    if recipe.learner == "polish":
+    if recipe.refines:
+        rate, batch = (POLISH_RATE, 4096) if recipe.learner == "polish" else (PRUNER_ALONE_RATE, 1024)
         return msgspec.structs.replace(
-            recipe, hidden=recipe.hidden or current, learning_rate=recipe.learning_rate or POLISH_RATE,
-            batch=recipe.batch or 4096, parallel_games=recipe.parallel_games or 512 * max(threads, 2) * ranks, rolls=1,
+            recipe, hidden=recipe.hidden or current, learning_rate=recipe.learning_rate or rate,
+            batch=recipe.batch or batch, parallel_games=recipe.parallel_games or 512 * max(threads, 2) * ranks, rolls=1,
         )  # fmt: skip
     on_card = device.type == "cuda"
     if on_card:

@@ -12,7 +12,7 @@ from selfplay.arena.statistics import Sample
 from selfplay.arena.table import Table
 from selfplay.network.network import Network, random_weights
 
-POOR = Search(Network([4 * matrix for matrix in random_weights("tesauro", (8,), 0)]))
+POOR = Search(Network([4 * matrix for matrix in random_weights("tesauro", (8,), 32, 0)]))
 
 
 @pytest.mark.parametrize("terms", [Terms(cube=False), Terms(), Terms(2)], ids=str)

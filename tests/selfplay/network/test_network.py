@@ -18,7 +18,7 @@ from selfplay.network.features import CONTACT_COLUMN, SCALE, encode
 from selfplay.network.layers import ACTIVATIONS, Layers
 from selfplay.network.network import Network, random_weights
 
-UNTRAINED = Network([10 * matrix for matrix in random_weights("extended", (16,), 0)])
+UNTRAINED = Network([10 * matrix for matrix in random_weights("extended", (16,), 32, 0)])
 
 
 def board_of(text):
@@ -57,7 +57,7 @@ def test_evaluate_takes_any_batch_and_refuses_the_impossible(network):
 
 def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network):
     boards = positions(network, 40)[0]
-    other = Network(random_weights(network.features, network.hidden, 0))
+    other = Network(random_weights(network.features, network.hidden, 32, 0))
     assert (other.evaluate(boards) != network.evaluate(boards)).any()
     other.load(network.matrices)
     assert (other.evaluate(boards) == network.evaluate(boards)).all()
@@ -100,7 +100,7 @@ def test_known_shots():
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_both_passes_are_autograds_with_either_library(activation, onednn, network, monkeypatch):
     monkeypatch.setattr("selfplay.network.layers._ONEDNN", onednn)
-    matrices = random_weights("extended", (24, 12), 1)[:-2]
+    matrices = random_weights("extended", (24, 12), 32, 1)[:-2]
     features, slope = (
         torch.from_numpy(encode(positions(network, 32)[0])),
         torch.randn(6, 32, generator=torch.manual_seed(0)),
@@ -119,15 +119,18 @@ def test_both_passes_are_autograds_with_either_library(activation, onednn, netwo
     )
 
 
+@pytest.mark.parametrize("units", [1, 32, 100])
 @given(reference.boards(), reference.dice)
-def test_the_pruner_ranks_as_its_matrices_say(board, dice):
+def test_the_pruner_ranks_as_its_matrices_say(units, board, dice):
+    network = Network([10 * matrix for matrix in random_weights("extended", (16,), units, 0)])
+
     def scores(boards):
-        return Layers(UNTRAINED.matrices[-2:], "relu", torch.float32)(torch.from_numpy(encode(boards)))[0].numpy()
+        return Layers(network.matrices[-2:], "relu", torch.float32)(torch.from_numpy(encode(boards)))[0].numpy()
 
     dice = np.array([dice], np.int8)
     everything = np.sort(scores(afterstates(board[None], dice).boards))[::-1]
     for width in (1, 4):
-        assert scores(UNTRAINED.shortlist(board[None], dice, width, 1e6).boards) == pytest.approx(
+        assert scores(network.shortlist(board[None], dice, width, 1e6).boards) == pytest.approx(
             everything[:width], abs=1e-3
         )
 

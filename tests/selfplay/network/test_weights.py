@@ -16,7 +16,7 @@ from selfplay.network.container import Contents, Format
 from selfplay.network.network import Network, random_weights
 from selfplay.network.weights import pack_weights, read_weights, shipped
 
-NETWORK = Network(random_weights("tesauro", (9, 5), 0), "sigmoid")
+NETWORK = Network(random_weights("tesauro", (9, 5), 7, 0), "sigmoid")
 SOUND = pack_weights(NETWORK, 12, 3.5, {"lambda": 0.5})
 PROBE = [Position.from_id("sGfwATDI5+ABUA").board]
 

@@ -14,7 +14,7 @@ from selfplay.textbook.online import Pass, Weights, add_gradients, follow_traces
 from selfplay.training.returns import lambda_returns
 
 UNITS, LAMBDA = 12, 0.7
-MATRICES = [5 * matrix for matrix in random_weights("tesauro", (UNITS,), 2)]
+MATRICES = [5 * matrix for matrix in random_weights("tesauro", (UNITS,), 8, 2)]
 
 
 def frozen():

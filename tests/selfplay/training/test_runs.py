@@ -71,9 +71,10 @@ def test_a_budget_in_minutes(command):
 
 
 def test_growing_keeps_what_was_learned(network):
-    grown = Checkpoint(network.matrices).fitted(Recipe(hidden=tuple(width + 8 for width in network.hidden)))
-    boards = positions(network, 32)[0]
-    assert Network(grown.matrices).evaluate(boards) == pytest.approx(network.evaluate(boards), abs=1e-5)
+    wider = Recipe(hidden=tuple(width + 8 for width in network.hidden), pruner=48)
+    grown, (boards, dice) = Network(Checkpoint(network.matrices).fitted(wider).matrices), positions(network, 32)
+    assert grown.evaluate(boards) == pytest.approx(network.evaluate(boards), abs=1e-5)
+    assert np.array_equal(*(each.shortlist(boards, dice, 1, 0).boards for each in (grown, network)))
 
 
 def test_starting_from_weights_is_explicit(command):
@@ -121,6 +122,7 @@ def test_a_change_that_cannot_be_made_is_refused(command, change):
         "--init=nothing",
         "--set=learner=online",
         "--recipe=polish",
+        "--set=learner=pruner",
         "--set=exploration=0.1",
         "--set=teacher=club",
     ],
