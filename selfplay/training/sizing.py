@@ -30,7 +30,7 @@ SIZES = (
 )
 ONLINE_RATE, POLISH_RATE, PRUNER_ALONE_RATE = 0.6, 0.00007, 0.008
 PRUNER_UNITS = 64
-FLOAT32_SPEED = 0.6  # of a core with bfloat16
+FLOAT32_SPEED, AVX2_SPEED = 0.6, 0.3  # of a core with bfloat16: one without it, and one without AVX-512 either
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
 CARD_BATCH, CARD_GAMES = 16384, 131072  # below these, a card waits for launches
 
@@ -51,11 +51,7 @@ def sized(
             recipe, hidden=recipe.hidden or current, learning_rate=recipe.learning_rate or rate,
             batch=recipe.batch or batch, parallel_games=recipe.parallel_games or 512 * max(threads, 2) * ranks, rolls=1,
         )  # fmt: skip
-    on_card = device.type == "cuda"
-    if on_card:
-        cores = CARD_SPEED * torch.cuda.get_device_properties(device).multi_processor_count
-    else:
-        cores = threads * (1 if fastest_dtype(device) == torch.bfloat16 else FLOAT32_SPEED)
+    on_card, cores = device.type == "cuda", _cores(device, threads)
     size = next(s for s in SIZES if recipe.minutes * cores * ranks <= s.core_minutes and recipe.games <= s.games)
     hidden = tuple(map(max, size.hidden, current)) if len(current) == len(size.hidden) else current or size.hidden
     # Every rank repeats the optimizer's work and waits for the others, so ranks take longer steps.
@@ -68,3 +64,12 @@ def sized(
         rolls=recipe.rolls or size.rolls,
         learning_rate=recipe.learning_rate or size.learning_rate,
     )
+
+
+def _cores(device: torch.device, threads: int) -> float:
+    """What one rank's hardware is worth, in cores with bfloat16."""
+    if device.type == "cuda":
+        return CARD_SPEED * float(torch.cuda.get_device_properties(device).multi_processor_count)
+    if fastest_dtype(device) == torch.bfloat16:
+        return threads
+    return threads * (AVX2_SPEED if torch.backends.cpu.get_cpu_capability() == "AVX2" else FLOAT32_SPEED)

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+import torch
 
 from gammon.errors import InputError
 from selfplay.network.devices import CPU
@@ -48,6 +49,18 @@ def test_a_budget_replaces_one_in_the_other_unit():
 @pytest.mark.parametrize("name", [*named_recipes(), *(str(path.with_suffix(".toml")) for path in shipped().values())])
 def test_the_recipes_that_ship_are_valid(name):
     assert sized(build(read_settings(name)), CPU, 2, 1, current=(80,)).learning_rate
+
+
+def test_slower_cores_get_the_network_of_a_shorter_budget(monkeypatch):
+    def hidden(minutes, dtype, capability):
+        monkeypatch.setattr("selfplay.training.sizing.fastest_dtype", lambda _: dtype)
+        monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+        return sized(build({"minutes": minutes}), CPU, 2, 1).hidden
+
+    assert hidden(20, torch.bfloat16, "AVX512") == (512, 384, 256, 256)
+    assert hidden(20, torch.float32, "AVX512") == (384, 192, 128, 128)
+    assert hidden(9, torch.float32, "AVX512") == (384, 192, 128, 128)
+    assert hidden(9, torch.float32, "AVX2") == (256, 128, 128, 128)
 
 
 def test_a_longer_budget_gets_a_larger_network_and_never_a_smaller_one():
