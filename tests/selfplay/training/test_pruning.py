@@ -20,7 +20,7 @@ def first_choice_loss(network, boards, dice):
 
 
 def test_the_pruner_learner_widens_and_improves_the_pruner_and_nothing_else(command, network):
-    trained = command("train", RUN, *ALONE, "--init=expert", "--set=pruner=48", "--games=4000")
+    trained = command("train", RUN, *ALONE, "--init=expert", "--set=pruner=48", "--games=10000")
     assert (trained.status, "from 32 units to 48" in trained.err) == (0, True)
     taught, sample = selfplay.load_network(RUN), positions(network, 4000)
     assert all(map(torch.equal, taught.matrices[:-2], network.matrices[:-2]))
