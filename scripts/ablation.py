@@ -24,7 +24,7 @@ VARIANTS = {
     "no pruning": (["shortlist=64"], "actor.MARGIN = 1e6"),
     "a pruner of 32 units that learns by regression": (
         ["pruner=32"],
-        "actor.MARGIN, learner.PRUNER_RATE = 0.1, 1\n"
+        "actor.MARGIN, learner.PRUNER_BOOST = 0.1, 1\n"
         "learner._pruner_slope = lambda s, _, gaps: learner._opposed((s[0, ::2] - s[0, 1::2] - gaps).clamp(-0.1, 0.1))",
     ),
     "lambda 0": (["lambda=0"], ""),

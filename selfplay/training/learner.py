@@ -17,7 +17,7 @@ from selfplay.training.soap import Soap, bias_correction
 
 WARM_UP_STEPS = 20
 OUTPUT_RATE = 1 / 3  # of the learning rate, for the output layer
-PRUNER_RATE = 3  # times the learning rate
+PRUNER_BOOST = 3  # times the learning rate
 PAIRS_EVERY = 4  # turns to each of its pairs, where it only has to shortlist
 PRUNER_CLOSE, PRUNER_CLIP = 0.02, 0.2  # in points: a gap that leaves doubt, and the most that a pair can weigh
 PRUNER_STRETCH = 2  # of its scores over close gaps, so that a margin keeps about the plays within so many points
@@ -56,7 +56,7 @@ class Learner:
     def learn(self, lesson: Lesson, rate: float, round_: int) -> None:
         features, targets = _encoded(lesson.boards, self._recipe.features), torch.as_tensor(lesson.targets)
         self._value.study(features, targets, rate, self._recipe.seed ^ round_)
-        self.teach_pruner(lesson, PRUNER_RATE * rate, round_)
+        self.teach_pruner(lesson, PRUNER_BOOST * rate, round_)
 
     def teach_pruner(self, lesson: Lesson, rate: float, round_: int) -> None:
         # Where its first choices gauge the luck, the pruner's errors are noise in every target.
