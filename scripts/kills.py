@@ -30,11 +30,22 @@ def start(run: Path) -> int:
     raise AssertionError
 
 
+def wait_for_a_checkpoint(run: Path) -> None:
+    logged, deadline = len(read_metrics(run)), time.monotonic() + 300
+    while len(read_metrics(run)) <= logged:
+        assert time.monotonic() < deadline, "the trainer saves nothing"
+        time.sleep(0.01)
+
+
 def main(scratch: Path) -> None:
     broken, unbroken, mid_save, saved = scratch / "broken", scratch / "unbroken", 0, 0
-    for _ in range(KILLS):
+    for kill in range(KILLS):
         child = start(broken)
-        time.sleep(random.uniform(0.3, 1.2))
+        if kill % 5:  # four kills in five land in training, however long this machine takes to start
+            wait_for_a_checkpoint(broken)
+            time.sleep(random.uniform(0, 0.05))
+        else:
+            time.sleep(random.uniform(0, 1))
         os.kill(child, signal.SIGKILL)
         assert os.waitpid(child, 0)[1] == signal.SIGKILL, "the trainer ended by itself"
         mid_save += any(broken.rglob("*.unfinished"))
@@ -42,6 +53,7 @@ def main(scratch: Path) -> None:
         games = checkpoint.totals.games if checkpoint else 0
         assert games >= max([saved, *(line["games"] for line in read_metrics(broken))]), "a checkpoint was lost"
         saved = games
+    assert mid_save, "no kill fell in mid-save, so this run proves little"
     assert all(os.waitpid(child, 0)[1] == 0 for child in [start(broken), start(unbroken)])
     logged = [line["games"] for line in read_metrics(broken)]
     assert logged == sorted(set(logged)), "the metrics repeat themselves"
