@@ -13,11 +13,11 @@ vars(np).setdefault("row_stack", np.vstack)
 warnings.filterwarnings("ignore", message=".*Grid size .* under-utilization")
 
 
-def launcher(body: Callable[..., None]) -> Any:
-    """A CUDA kernel that takes one tuple of arguments, and runs `body` with a worker to a thread."""
+def launcher(body: Callable[..., None], lanes: int) -> Any:
+    """A CUDA kernel that takes one tuple of arguments, and runs `body` with a worker to so many threads."""
 
     def launch(arguments: tuple[Any, ...]) -> None:
-        body(cuda.grid(1), cuda.gridsize(1), *arguments)
+        body(cuda.grid(1) // lanes, cuda.gridsize(1) // lanes, *arguments)
 
     launch.__qualname__ = body.__qualname__  # as profilers show it
     return cuda.jit(launch, fastmath=True)

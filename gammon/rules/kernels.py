@@ -73,15 +73,17 @@ def scratch(rows: Array, size: int, dtype: str) -> Array:
     if isinstance(rows, np.ndarray):
         return empty(rows, (1, size), dtype)
     # Transposed, so that neighbouring threads touch neighbouring addresses.
-    return empty(rows, (size, _cuda_blocks(len(rows)) * CUDA_BLOCK), dtype).T
+    return empty(rows, (size, cuda_workers(len(rows))), dtype).T
 
 
-def _cuda_blocks(rows: int) -> int:
-    return max(1, -(-min(rows, CUDA_MOST_WORKERS) // CUDA_BLOCK))
+def cuda_workers(rows: int) -> int:
+    return max(1, -(-min(rows, CUDA_MOST_WORKERS) // CUDA_BLOCK)) * CUDA_BLOCK
 
 
 class kernel:
     """A batch routine. Call it without `worker` and `workers`; the first argument holds the rows."""
+
+    lanes = 1  # CUDA threads to a worker
 
     def __init__(self, function: Callable[..., None]) -> None:
         self.function = function
@@ -92,7 +94,8 @@ class kernel:
         elif len(rows):
             from gammon.rules.cuda import shared
 
-            self.on_cuda[_cuda_blocks(len(rows)), CUDA_BLOCK](shared((rows, *arguments)))
+            blocks = cuda_workers(len(rows)) * self.lanes // CUDA_BLOCK
+            self.on_cuda[blocks, CUDA_BLOCK](shared((rows, *arguments)))
 
     @cached_property
     def on_cpu(self) -> Any:
@@ -112,7 +115,7 @@ class kernel:
     def on_cuda(self) -> Any:
         from gammon.rules.cuda import launcher
 
-        return launcher(routine(self.function))
+        return launcher(routine(self.function), self.lanes)
 
 
 @cache

@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from gammon.rules.afterstates import Afterstates, play_counts, turns_of
+from gammon.rules.afterstates import Afterstates, turns_of
 from gammon.rules.board import BAR, CHECKERS, OFF
 from gammon.rules.dice import draw
 from gammon.rules.generator import MOST_PLAYS, generate, make_play, survey
-from gammon.rules.kernels import Array, empty, kernel, routine, scratch
+from gammon.rules.kernels import Array, empty, kernel, routine
+from gammon.rules.teams import gather, lane, lanes, team_kernel, team_scratch, team_sum
 from selfplay.network.features import BAR_COLUMN, CONSTANT_COLUMN, INPUTS, OFF_COLUMN, POINT_UNITS, SCALE
 
 PRUNER_INPUTS = INPUTS["tesauro"]
@@ -53,8 +54,7 @@ class Pruner:
     def __init__(self, hidden: Tensor, output: Tensor) -> None:
         self._hidden, self._output = hidden, output
         self._row_inputs = torch.from_numpy(_row_inputs()).to(hidden.device)
-        # On a card, neighbouring threads read the same unit of different rows.
-        self._table = hidden.new_empty(_ROWS, len(hidden)) if hidden.is_cpu else hidden.new_empty(len(hidden), _ROWS).T
+        self._table = hidden.new_empty(_ROWS, len(hidden))
         self.table = self._table.numpy() if hidden.is_cpu else self._table
         self.refresh()
 
@@ -69,42 +69,36 @@ class Pruner:
         With a seed in `explore`, one turn in four gets a random play as well, so that training
         sees the pruner's blind spots.
         """
-        if isinstance(boards, Tensor):
-            # A warp is as slow as its widest roll. So each roll gets a thread, beside others as wide.
-            order = play_counts(boards, dice).to(torch.int16).argsort(descending=True, stable=True)
-            ranked = self._ranked(boards[order // (len(dice) // len(boards))], dice[order], width, margin, explore)
-            kept, counts = (torch.empty_like(part).index_copy_(0, order, part) for part in ranked)
-        else:
-            kept, counts = self._ranked(boards, dice, width, margin, explore)
+        kept, counts = empty(boards, (len(dice), width + 1), "int64"), empty(boards, (len(dice),), "int64")
+        plays, cells = team_scratch(boards, MOST_PLAYS, "int64"), team_scratch(boards, BAR + 1, "int32")
+        hidden, scores = (team_scratch(boards, size, "float32") for size in (self.table.shape[1], width + 1))
+        _rank(boards, dice, self.table, float(margin), explore, plays, cells, hidden, scores, kept, counts)
         found = Afterstates.allocate(counts)
         _make(boards, kept, found.offsets, found.boards)
         return found
-
-    def _ranked(self, boards: Array, dice: Array, width: int, margin: float, explore: int) -> tuple[Array, Array]:
-        kept, counts = empty(boards, (len(dice), width + 1), "int64"), empty(boards, (len(dice),), "int64")
-        plays, cells = scratch(boards, MOST_PLAYS, "int64"), scratch(boards, BAR + 1, "int32")
-        hidden, scores = scratch(boards, self.table.shape[1], "float32"), scratch(boards, width + 1, "float32")
-        _rank(boards, dice, self.table, float(margin), explore, plays, cells, hidden, scores, kept, counts)
-        return kept, counts
 
 
 @routine
 def _prepare(board: Array, table: Array, cells: Array, hidden: Array) -> None:
     """The cells, and the hidden layer's sums for the play that moves nothing."""
-    for unit in range(len(hidden)):
+    unit = lane()
+    while unit < len(hidden):
         hidden[unit] = table[_EMPTY_BOARD, unit]
+        unit += lanes()
     for column in range(BAR):
-        theirs = np.uint32(_HOLDS + column * (CHECKERS + 1) + board[1, column])
-        ours = np.uint32(_HOLDS + (BAR + column) * (CHECKERS + 1) + board[0, column])
-        for unit in range(len(hidden)):
-            hidden[unit] += table[theirs, unit] + table[ours, unit]
+        theirs = table[np.uint32(_HOLDS + column * (CHECKERS + 1) + board[1, column])]
+        ours = table[np.uint32(_HOLDS + (BAR + column) * (CHECKERS + 1) + board[0, column])]
+        unit = lane()
+        while unit < len(hidden):
+            hidden[unit] += theirs[unit] + ours[unit]
+            unit += lanes()
     cells[OFF], cells[BAR] = 4, board[0, BAR - 1]  # OFF has zero rows; four absent steps stay in them
     for column in range(24):
         cells[column + 1] = board[0, column] - board[1, 23 - column]
 
 
 @routine
-def _rows(steps: int, earlier: tuple[int, ...], cells: Array) -> tuple[np.uint32, np.uint32]:
+def _rows(steps: int, earlier: tuple[int, ...], cells: Array, table: Array) -> tuple[Array, Array]:
     """The table rows lost and gained by the lowest of `steps`, after the `earlier` steps."""
     source, target = np.uint8(steps >> 8), np.uint8(steps)
     at_source, at_target = cells[source] + 0, cells[target] + 0
@@ -114,35 +108,43 @@ def _rows(steps: int, earlier: tuple[int, ...], cells: Array) -> tuple[np.uint32
         if np.uint8(step) == target:
             at_target = max(at_target, 0) + 1
         at_source -= np.uint8(step >> 8) == source
-    return np.uint32(_GAINS + source * _CELLS + at_source), np.uint32(_GAINS + target * _CELLS + at_target + 1)
+    lost, gained = _GAINS + source * _CELLS + at_source, _GAINS + target * _CELLS + at_target + 1
+    return table[np.uint32(lost)], table[np.uint32(gained)]
 
 
 @routine
 def _score(play: int, table: Array, cells: Array, hidden: Array) -> np.float32:
     """The mover's equity after `play`, up to a constant for the turn."""
     total = zero = np.float32(0)
-    lost_a, gained_a = _rows(play, (0,), cells)
-    lost_b, gained_b = _rows(play >> 16, (play,), cells)
+    output = table[_OUTPUT]
+    lost_a, gained_a = _rows(play, (0,), cells, table)
+    lost_b, gained_b = _rows(play >> 16, (play,), cells, table)
     if play >> 32:
-        lost_c, gained_c = _rows(play >> 32, (play, play >> 16), cells)
-        lost_d, gained_d = _rows(play >> 48, (play, play >> 16, play >> 32), cells)
-        for u in range(len(hidden)):
-            gained = table[gained_a, u] + table[gained_b, u] + table[gained_c, u] + table[gained_d, u]
-            lost = table[lost_a, u] + table[lost_b, u] + table[lost_c, u] + table[lost_d, u]
-            total += max(hidden[u] + gained - lost, zero) * table[_OUTPUT, u]
+        lost_c, gained_c = _rows(play >> 32, (play, play >> 16), cells, table)
+        lost_d, gained_d = _rows(play >> 48, (play, play >> 16, play >> 32), cells, table)
+        u = lane()
+        while u < len(hidden):
+            gained = gained_a[u] + gained_b[u] + gained_c[u] + gained_d[u]
+            lost = lost_a[u] + lost_b[u] + lost_c[u] + lost_d[u]
+            total += max(hidden[u] + gained - lost, zero) * output[u]
+            u += lanes()
     else:
-        for u in range(len(hidden)):
-            change = table[gained_a, u] + table[gained_b, u] - table[lost_a, u] - table[lost_b, u]
-            total += max(hidden[u] + change, zero) * table[_OUTPUT, u]
-    return total
+        u = lane()
+        while u < len(hidden):
+            change = gained_a[u] + gained_b[u] - lost_a[u] - lost_b[u]
+            total += max(hidden[u] + change, zero) * output[u]
+            u += lanes()
+    return np.float32(team_sum(total))
 
 
 @routine
 def _keep_best(plays: Array, count: int, table: Array, cells: Array, hidden: Array, scores: Array, kept: Array) -> int:
-    """Insert each play into the sorted `kept`, whose last place is spare. Returns how many."""
+    """Insert each play into the sorted `kept`, whose last place is spare. Returns how many, in lane 0."""
     width, held, bar = len(kept) - 1, 0, np.float32(-1e30)
     for k in range(count):
         score = _score(plays[k], table, cells, hidden)
+        if lane():
+            continue
         if width == 1:  # without a branch to mispredict
             kept[0], bar, held = (plays[k] if score > bar else kept[0]), max(score, bar), 1
         elif held < width or score > bar:
@@ -156,7 +158,7 @@ def _keep_best(plays: Array, count: int, table: Array, cells: Array, hidden: Arr
     return max(held, 1)
 
 
-@kernel
+@team_kernel
 def _rank(
     worker: int, workers: int, boards: Array, dice: Array, table: Array, margin: float, explore: int,
     plays: Array, cells: Array, hidden: Array, scores: Array, kept: Array, counts: Array,
@@ -167,16 +169,19 @@ def _rank(
         _prepare(boards[i], table, cells, hidden)
         for turn in turns_of(i, boards, dice):
             count = generate(surveyed, dice[turn, 0], dice[turn, 1], plays)
-            kept[turn, 0] = plays[0]
+            if not lane():
+                kept[turn, 0] = plays[0]
             held = _keep_best(plays, count, table, cells, hidden, scores, kept[turn]) if count > 1 else 1
-            while held > 1 and scores[held - 1] < scores[0] - margin:
-                held -= 1
-            if explore >= 0 and held < count:
-                extra = draw(explore, turn, 0, 4 * count)
-                if extra < count:
-                    kept[turn, held] = plays[extra]
-                    held += 1
-            counts[turn] = held
+            if not lane():
+                while held > 1 and scores[held - 1] < scores[0] - margin:
+                    held -= 1
+                if explore >= 0 and held < count:
+                    extra = draw(explore, turn, 0, 4 * count)
+                    if extra < count:
+                        kept[turn, held] = plays[extra]
+                        held += 1
+                counts[turn] = held
+            gather()  # before the next turn overwrites the scratch memory
 
 
 @kernel
