@@ -18,7 +18,7 @@ from gammon.rules.afterstates import Afterstates
 from gammon.rules.board import CHECKERS, HOME, checkers_between, pip_counts
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from gammon.rules.generator import MOST_PLAYS, generate, make_play, survey
-from gammon.rules.kernels import Array, kernel, routine
+from gammon.rules.kernels import Array, beside, empty, kernel, routine
 
 POSITIONS = comb(CHECKERS + HOME, HOME)
 MOST_ROLLS = 32
@@ -69,11 +69,12 @@ class WithBearoff:
     """An Evaluator that answers from the table once both sides are home."""
 
     def __init__(self, evaluator: Evaluator) -> None:
-        self._evaluator = evaluator
+        self._evaluator, self._table = evaluator, None
 
     def chances(self, boards: Array) -> Array:
-        chances, unknown = np.zeros((len(boards), 5), np.float32), np.empty(len(boards), bool)
-        _look_up(boards, table(), chances, unknown)
+        self._table = beside(boards, table() if self._table is None else self._table)
+        chances, unknown = empty(boards, (len(boards), 5), "float32"), empty(boards, (len(boards),), "bool")
+        _look_up(boards, self._table, chances, unknown)
         if unknown.all():
             return self._evaluator.chances(boards)
         chances[unknown] = self._evaluator.chances(boards[unknown])
@@ -142,6 +143,6 @@ def _look_up(worker: int, workers: int, boards: Array, rolls: Array, chances: Ar
         if not unknown[i]:
             ours, theirs = rolls[index_of(board[0])], rolls[index_of(board[1])]
             wins, losses = _sooner(ours[ALL_OFF], theirs[ALL_OFF], 0), _sooner(theirs[ALL_OFF], ours[ALL_OFF], 1)
-            chances[i, 0] = wins / (wins + losses)
+            chances[i, 0], chances[i, 2], chances[i, 4] = wins / (wins + losses), 0, 0
             chances[i, 1] = min(_sooner(ours[ALL_OFF], theirs[FIRST_OFF], 0), chances[i, 0])
             chances[i, 3] = min(_sooner(theirs[ALL_OFF], ours[FIRST_OFF], 1), 1 - chances[i, 0])

@@ -17,7 +17,7 @@ from gammon.players.evaluator import Evaluator, choose, equity, flipped
 from gammon.rules.afterstates import Afterstates, afterstates
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from gammon.rules.games import Games, results
-from gammon.rules.kernels import Array, kernel
+from gammon.rules.kernels import Array, kernel, library
 from gammon.rules.stakes import CUBE, CUBELESS, doubled, may_double, turned
 
 DEEPEST = 3
@@ -32,7 +32,7 @@ class Filter(NamedTuple):
 
     def kept(self, options: Afterstates, scores: Array) -> Array:
         """A mask over the options of every turn."""
-        kept = np.zeros(len(scores), bool)
+        kept = library(scores).zeros_like(scores, dtype=bool)
         _mark_best(options.offsets, scores, self.width, float(self.margin), kept)
         return kept
 

@@ -19,6 +19,7 @@ from selfplay.training.recipe import Recipe
 from selfplay.training.returns import lambda_returns
 
 MARGIN = 0.05  # plays that the pruner puts further behind its first choice are not scored
+WIDE_MARGIN = 0.3  # beside all 21 rolls they cost little, and leaving them out is then the targets' main bias
 _SHARD_GAMES = 1024
 _LUCK_SCORES = 3072  # afterstates to a task
 
@@ -74,10 +75,11 @@ class Actor:
 
     def _play_shard(self, network: Network, round_: int, games: Games) -> _Turn:
         turns, starts = [], self._starts(games, round_)
+        margin = WIDE_MARGIN if self._recipe.rolls == 21 else MARGIN
         for turn in range(self._recipe.turns):
             # Any roll may come first, so that the starting position gets its true value too.
             boards, dice, clock = games.boards, games.dice(openings=False), round_ * self._recipe.turns + turn
-            options = network.pruner.shortlist(boards, dice, self._recipe.shortlist, MARGIN, explore=clock)
+            options = network.pruner.shortlist(boards, dice, self._recipe.shortlist, margin, explore=clock)
             chances, variety = network.chances(options.boards), games.numbers + clock
             best, taken = _best_and_taken(options, chances, variety, self._recipe.detour)
             won, over = games.advance(options.boards[taken])

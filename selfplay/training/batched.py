@@ -15,9 +15,11 @@ from selfplay.training.actor import Actor, Lesson
 from selfplay.training.checkpoint import Checkpoint
 from selfplay.training.cluster import Cluster
 from selfplay.training.learner import Learner
+from selfplay.training.memory import Memory
 from selfplay.training.recipe import Recipe
 
 AVERAGE_SPAN = 0.02  # exported weights are a moving average over about this share of the run so far
+RAMP_ROUNDS = 48  # until a memory has games of every stage, the rate is held back
 _NUMBERS_TO_A_ROUND = 2**24
 
 
@@ -34,6 +36,7 @@ class BatchedTrainer:
         self._learner.refresh()
         self._acting = Network(self._teacher(), recipe.activation, cluster.device, dtype)
         self._lesson = Lesson(*(self._here(saved[f"lesson.{name}"]) for name in Lesson._fields)) if saved else None
+        self._memory = Memory(recipe.memory, cluster.device, saved if recipe.replay else {})
 
         # Learning is about a third of the work, and one task. With many cores it gets several.
         learning_threads = threads // 3 if threads >= 6 else 0
@@ -67,17 +70,28 @@ class BatchedTrainer:
         arrays = {f"games.{name}": getattr(games, name) for name in ("numbers", "turns", "boards")}
         arrays |= {f"lesson.{name}": array for name, array in lesson._asdict().items()}
         arrays["ranks"] = np.array([self._cluster.size])
-        return self._learner_state() | {name: torch.as_tensor(array) for name, array in arrays.items()}
+        tensors = {name: torch.as_tensor(array) for name, array in arrays.items()}
+        return self._learner_state() | self._memory.state() | tensors
 
     def _teacher(self) -> list[Tensor]:
         """The weights that play, and set the targets."""
         return self._learner.matrices
 
     def _rate(self, index: int, progress: float) -> float:
-        return self._recipe.learning_rate * (1 - progress)
+        ramp = min(1, index / RAMP_ROUNDS) if self._recipe.replay else 1
+        return self._recipe.learning_rate * (1 - progress) * ramp
 
     def _play(self, index: int) -> tuple[Lesson, int, int]:
-        return self._actor.play(self._acting, index)
+        lesson, finished, capped = self._actor.play(self._acting, index)
+        if self._recipe.replay:
+            random = np.random.default_rng([self._recipe.seed, self._cluster.rank, index])
+            self._remember(lesson, random)
+            boards, targets = map(self._here, self._memory.sample(self._recipe.replay * len(lesson.boards), random))
+            lesson = lesson._replace(boards=boards, targets=targets)
+        return lesson, finished, capped
+
+    def _remember(self, lesson: Lesson, random: np.random.Generator) -> None:
+        self._memory.add(lesson.boards, lesson.targets)
 
     def _study(self, lesson: Lesson, rate: float, index: int) -> None:
         self._learner.learn(lesson, rate, index)

@@ -5,18 +5,18 @@ a choice. Here rival plays are searched one ply deep, and the network learns the
 """
 
 from contextlib import ExitStack
-from functools import partial
 
 import numpy as np
-import torch
 from torch import Tensor
 
-from gammon.players.evaluator import equity
-from gammon.players.search import Breadth, Filter, Search
+from gammon.players.bearoff import WithBearoff
+from gammon.players.evaluator import choose, equity, flipped
+from gammon.players.search import Filter
 from gammon.rules.afterstates import afterstates, play_counts
 from gammon.rules.board import START
-from gammon.rules.dice import ROLL_CHANCES, ROLLS
-from gammon.rules.kernels import Array
+from gammon.rules.dice import ROLL_CHANCES, ROLLS, roll
+from gammon.rules.games import results
+from gammon.rules.kernels import Array, beside, library
 from selfplay.network.features import CONTACT_COLUMN, encode
 from selfplay.network.network import Network
 from selfplay.training.actor import Lesson
@@ -29,54 +29,36 @@ CANDIDATES, RIVALS, REPLIES = Filter(6, 0.15), Filter(4, 0.03), Filter(3, 0.2)
 SETTLED = 1e-4  # where all candidates are this close, the choice does not matter
 RACES_EVERY = 4  # races are full of close plays, and cost little
 FORCED_EVERY = 2  # a fifth of all turns are forced, and half of those are enough
-MEMORY = 2**20  # pairs
-STUDIED = 4  # pairs to each turn played, which shows each about five times
-RAMP_ROUNDS = 48  # until the memory has games of every stage, the rate is held back
-_TURNS_TO_A_TASK = 128
+_TURNS_TO_A_TASK, _TURNS_TO_A_CARD = 128, 2**17
 
 
 def rival_pairs(network: Network, boards: Array, dice: Array) -> tuple[Array, Array]:
     """Pairs of close plays of one roll: their afterstates (n, 2, 2, 25), and chances at 1-ply (n, 2, 5)."""
-    options = network.shortlist(boards, dice, *CANDIDATES)
-    scores, firsts = -equity(network.chances(options.boards)), options.offsets[:-1]
-    spread = np.maximum.reduceat(scores, firsts) - np.minimum.reduceat(scores, firsts)
-    kept = options.contested(RIVALS.kept(options, scores)) & (spread > SETTLED).repeat(options.counts)
-    turns, rivals = np.arange(len(boards)).repeat(options.counts)[kept], options.boards[kept]
-    pairs = (turns[1:] == turns[:-1]).nonzero()[0][:, None] + [0, 1]
-    return rivals[pairs], Search(network, 1, Breadth(shortlist=REPLIES)).chances(rivals)[pairs]
+    xp, options = library(boards), network.shortlist(boards, dice, *CANDIDATES)
+    scores = -equity(network.chances(options.boards))
+    unsettled = scores[options.best(scores)] - scores[options.best(-scores)] > SETTLED
+    rows = xp.where(RIVALS.kept(options, scores))[0]
+    turns = xp.searchsorted(options.offsets, rows, side="right") - 1
+    paired = (turns[1:] == turns[:-1]) & unsettled[turns[1:]]
+    rivals, pairs = xp.unique(xp.stack([rows[:-1][paired], rows[1:][paired]], 1), return_inverse=True)
+    return options.boards[rivals[pairs]], one_ply(network, options.boards[rivals])[pairs]
+
+
+def one_ply(network: Network, boards: Array) -> Array:
+    """Cubeless chances. Unlike `Search`, this carries no stakes, and so can stay on a card."""
+    xp, evaluator = library(boards), WithBearoff(network)
+    replies = evaluator.shortlist(boards, xp.tile(beside(boards, ROLLS), (len(boards), 1)), *REPLIES)
+    chances = evaluator.chances(replies.boards)
+    best = flipped(chances[choose(replies, chances)]).reshape(len(boards), len(ROLLS), 5)
+    searched, over = (best * beside(boards, ROLL_CHANCES[:, None])).sum(1), results(boards) > 0
+    searched[over] = evaluator.chances(boards[over])
+    return searched
 
 
 def twins(network: Network, boards: Array) -> tuple[Array, Array]:
     """Each board paired with itself. With no gap to learn, that only holds its chances where they are."""
-    return boards[:, None].repeat(2, 1), network.chances(boards)[:, None].repeat(2, 1)
-
-
-class Memory:
-    """The latest pairs. Searching one costs far more than learning from it, so each is used again."""
-
-    def __init__(self, saved: dict[str, Tensor]) -> None:
-        self._columns: list[Array] = [np.empty((MEMORY, 2, 2, 25), np.int8), np.empty((MEMORY, 2, 5), np.float32)]
-        self._added = 0
-        if saved:
-            self.add(saved["memory.boards"].numpy(), saved["memory.targets"].numpy())
-            self._added = int(saved["memory.added"])
-
-    def __len__(self) -> int:
-        return min(self._added, MEMORY)
-
-    def add(self, boards: Array, targets: Array) -> None:
-        slots = (self._added + np.arange(len(boards))) % MEMORY
-        for column, new in zip(self._columns, (boards, targets), strict=True):
-            column[slots] = new
-        self._added += len(boards)
-
-    def sample(self, count: int, random: np.random.Generator) -> list[Array]:
-        rows = random.integers(len(self), size=count)
-        return [column[rows] for column in self._columns]
-
-    def state(self) -> dict[str, Tensor]:
-        boards, targets = (torch.from_numpy(column[: len(self)]) for column in self._columns)
-        return {"memory.boards": boards, "memory.targets": targets, "memory.added": torch.tensor([self._added])}
+    xp, chances = library(boards), network.chances(boards)
+    return xp.stack([boards, boards], 1), xp.stack([chances, chances], 1)
 
 
 class PolishTrainer(BatchedTrainer):
@@ -85,31 +67,21 @@ class PolishTrainer(BatchedTrainer):
     def __init__(self, recipe: Recipe, start: Checkpoint, cluster: Cluster, threads: int, resources: ExitStack) -> None:
         self._fixed_teacher = start.teacher
         super().__init__(recipe, start, cluster, threads, resources)
-        self._memory = Memory(start.trainer)
         if not self._memory:  # in case a small first round finds no pair
             self._memory.add(*twins(self._acting, np.array([START])))
-
-    def state(self) -> dict[str, Tensor]:
-        return super().state() | self._memory.state()
 
     def _teacher(self) -> list[Tensor]:
         return self._fixed_teacher
 
-    def _rate(self, index: int, progress: float) -> float:
-        return super()._rate(index, progress) * min(1, index / RAMP_ROUNDS)
-
-    def _play(self, index: int) -> tuple[Lesson, int, int]:
-        lesson, finished, capped = super()._play(index)
-        random = np.random.default_rng([self._recipe.seed, self._cluster.rank, index])
-        boards = torch.as_tensor(lesson.boards).cpu().numpy()
-        studied = STUDIED * len(boards)
-        boards = boards[(encode(boards)[:, CONTACT_COLUMN] > 0) | (random.integers(RACES_EVERY, size=len(boards)) == 0)]
-        dice = random.choice(ROLLS, len(boards), p=ROLL_CHANCES)
-        edges = range(_TURNS_TO_A_TASK, len(boards), _TURNS_TO_A_TASK)
-        for found in self._pool.map(partial(rival_pairs, self._acting), np.split(boards, edges), np.split(dice, edges)):
+    def _remember(self, lesson: Lesson, random: np.random.Generator) -> None:
+        boards = lesson.boards
+        numbers = library(boards).arange(len(boards), device=boards.device)
+        wanted = (encode(boards)[:, CONTACT_COLUMN] > 0) | ((numbers + int(random.integers(2**32))) % RACES_EVERY == 0)
+        boards, dice = boards[wanted], roll(int(random.integers(2**63)), numbers, numbers, openings=False)[wanted]
+        size = _TURNS_TO_A_CARD if isinstance(boards, Tensor) else _TURNS_TO_A_TASK
+        tasks = [slice(first, first + size) for first in range(0, len(boards), size)]
+        for found in self._pool.map(lambda task: rival_pairs(self._acting, boards[task], dice[task]), tasks):
             self._memory.add(*found)
         # What a forced turn leads to, such as a checker left on the bar, has no rival and would drift.
-        forced = (play_counts(boards, dice) == 1).nonzero()[0][::FORCED_EVERY]
+        forced = library(boards).where(play_counts(boards, dice) == 1)[0][::FORCED_EVERY]
         self._memory.add(*twins(self._acting, afterstates(boards[forced], dice[forced]).boards))
-        pairs, targets = (self._here(torch.from_numpy(column)) for column in self._memory.sample(studied, random))
-        return lesson._replace(boards=pairs, targets=targets), finished, capped

@@ -55,6 +55,8 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     shortlist: Annotated[int, Meta(ge=2, le=64)] = 3  # plays that the pruner passes on
     detour: _Share = 0.05  # the most points that a play may give up, so that the best one's rivals are learned too
     rare_starts: _Share = 0.0  # games that begin from a rare position
+    replay: Annotated[int, Meta(ge=0, le=64)] = 0  # remembered samples studied for each turn played; 0 needs no memory
+    memory: Annotated[int, Meta(ge=1, le=2**26)] = 2**20  # the latest samples, which replay draws from
 
     # Watching the run.
     checkpoint_minutes: Annotated[float, Meta(gt=0, le=1440)] = 5.0  # the longest gap between two
@@ -96,8 +98,8 @@ def _objections(recipe: Recipe) -> Iterable[str]:
         yield "give a budget in minutes or in games, not both"
     if sum(map(math.prod, zip(recipe.hidden, recipe.hidden[1:], strict=False))) > MOST_PARAMETERS:
         yield f"hidden layers of that size have over {MOST_PARAMETERS:,} weights"
-    if max(recipe.parallel_games, recipe.batch) * recipe.turns > MOST_SAMPLES:
-        yield f"parallel_games times turns must be at most {MOST_SAMPLES:,}"
+    if max(recipe.parallel_games, recipe.batch) * recipe.turns * max(recipe.replay, 1) > MOST_SAMPLES:
+        yield f"parallel_games times turns, and times any replay, must be at most {MOST_SAMPLES:,}"
 
 
 def merged(base: Settings, over: Settings) -> Settings:

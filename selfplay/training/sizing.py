@@ -31,7 +31,9 @@ SIZES = (
     Size(1000, 20_000_000, (768, 512, 256, 256), 4096, 7, 0.0015),
     Size(math.inf, math.inf, (1024, 768, 512, 256), 8192, 7, 0.001),
 )
-ONLINE_RATE, POLISH_RATE, PRUNER_ALONE_RATE = 0.6, 0.00007, 0.008
+ONLINE_RATE = 0.6
+POLISHING = 0.00007, 4096, 4  # the learning rate, the batch and the replay, which shows each pair about five times
+PRUNER_ALONE = 0.008, 1024, 0
 PRUNER_UNITS = 64
 FLOAT32_SPEED, AVX2_SPEED = 0.6, 0.3  # of a core with bfloat16: one without it, and one without AVX-512 either
 CARD_SPEED = 1.0  # cores that one multiprocessor of a GPU is worth
@@ -50,13 +52,15 @@ def sized(
             recipe, hidden=recipe.hidden or current or (80,), learning_rate=recipe.learning_rate or ONLINE_RATE,
             batch=128, parallel_games=256,
         )  # fmt: skip
+    on_card, cores = device.type == "cuda", _cores(device, threads)
     if recipe.refines:
-        rate, batch = (POLISH_RATE, 4096) if recipe.learner == "polish" else (PRUNER_ALONE_RATE, 1024)
+        rate, batch, replay = POLISHING if recipe.learner == "polish" else PRUNER_ALONE
+        games, scale = (CARD_GAMES // 4, 4) if on_card else (512 * max(threads, 2), 1)
         return msgspec.structs.replace(
             recipe, hidden=recipe.hidden or current, learning_rate=recipe.learning_rate or rate,
-            batch=recipe.batch or batch, parallel_games=recipe.parallel_games or 512 * max(threads, 2) * ranks,
+            batch=recipe.batch or batch * scale, parallel_games=recipe.parallel_games or games * ranks,
+            replay=recipe.replay or replay,
         )  # fmt: skip
-    on_card, cores = device.type == "cuda", _cores(device, threads)
     size = next(s for s in SIZES if recipe.minutes * cores * ranks <= s.core_minutes and recipe.games <= s.games)
     hidden = tuple(map(max, size.hidden, current)) if len(current) == len(size.hidden) else current or size.hidden
     # Every rank repeats the optimizer's work and waits for the others, so ranks take longer steps.

@@ -12,7 +12,7 @@ from gammon.players.evaluator import equity
 from gammon.players.search import Breadth, Search
 from gammon.rules.afterstates import afterstates
 from selfplay.network.weights import shipped
-from selfplay.training.polish import RIVALS, Memory, rival_pairs
+from selfplay.training.polish import RIVALS, rival_pairs
 
 RUN = Path("run")
 POLISH = ["--recipe=polish", "--set=parallel_games=64", "--set=batch=512", "--set=opponent=", "--threads=2"]
@@ -42,17 +42,6 @@ def test_rivals_are_close_plays_of_one_roll_searched_one_ply_deep(network):
     )
     full_width = Search(network, 1, Breadth(shortlist=None)).chances(pairs.reshape(-1, 2, 25))
     assert np.abs(targets.reshape(-1, 5) - full_width).mean() < 0.001
-
-
-def test_the_memory_keeps_the_latest_pairs_across_a_checkpoint(monkeypatch):
-    monkeypatch.setattr("selfplay.training.polish.MEMORY", 4)
-    memory = Memory({})
-    for numbers in ([1, 2, 3], [4, 5], [6]):
-        memory.add(np.reshape(numbers, (-1, 1, 1, 1)), np.reshape(numbers, (-1, 1, 1)))
-        memory = Memory(memory.state())
-    boards, targets = memory.sample(100, np.random.default_rng(0))
-    assert set(boards.flat) == {3, 4, 5, 6}
-    assert np.array_equal(boards[:, 0, 0, 0], targets[:, 0, 0])
 
 
 def test_polishing_narrows_the_error_in_the_gaps_and_keeps_the_chances(command, network):
