@@ -86,11 +86,11 @@ def _prepare(board: Array, table: Array, cells: Array, hidden: Array) -> None:
         hidden[unit] = table[_EMPTY_BOARD, unit]
         unit += lanes()
     for column in range(BAR):
-        theirs = table[np.uint32(_HOLDS + column * (CHECKERS + 1) + board[1, column])]
-        ours = table[np.uint32(_HOLDS + (BAR + column) * (CHECKERS + 1) + board[0, column])]
+        theirs = np.uint32(_HOLDS + column * (CHECKERS + 1) + board[1, column])
+        ours = np.uint32(_HOLDS + (BAR + column) * (CHECKERS + 1) + board[0, column])
         unit = lane()
         while unit < len(hidden):
-            hidden[unit] += theirs[unit] + ours[unit]
+            hidden[unit] += table[theirs, unit] + table[ours, unit]
             unit += lanes()
     cells[OFF], cells[BAR] = 4, board[0, BAR - 1]  # OFF has zero rows; four absent steps stay in them
     for column in range(24):
@@ -98,7 +98,7 @@ def _prepare(board: Array, table: Array, cells: Array, hidden: Array) -> None:
 
 
 @routine
-def _rows(steps: int, earlier: tuple[int, ...], cells: Array, table: Array) -> tuple[Array, Array]:
+def _rows(steps: int, earlier: tuple[int, ...], cells: Array) -> tuple[np.uint32, np.uint32]:
     """The table rows lost and gained by the lowest of `steps`, after the `earlier` steps."""
     source, target = np.uint8(steps >> 8), np.uint8(steps)
     at_source, at_target = cells[source] + 0, cells[target] + 0
@@ -108,31 +108,29 @@ def _rows(steps: int, earlier: tuple[int, ...], cells: Array, table: Array) -> t
         if np.uint8(step) == target:
             at_target = max(at_target, 0) + 1
         at_source -= np.uint8(step >> 8) == source
-    lost, gained = _GAINS + source * _CELLS + at_source, _GAINS + target * _CELLS + at_target + 1
-    return table[np.uint32(lost)], table[np.uint32(gained)]
+    return np.uint32(_GAINS + source * _CELLS + at_source), np.uint32(_GAINS + target * _CELLS + at_target + 1)
 
 
 @routine
 def _score(play: int, table: Array, cells: Array, hidden: Array) -> np.float32:
     """The mover's equity after `play`, up to a constant for the turn."""
     total = zero = np.float32(0)
-    output = table[_OUTPUT]
-    lost_a, gained_a = _rows(play, (0,), cells, table)
-    lost_b, gained_b = _rows(play >> 16, (play,), cells, table)
+    lost_a, gained_a = _rows(play, (0,), cells)
+    lost_b, gained_b = _rows(play >> 16, (play,), cells)
     if play >> 32:
-        lost_c, gained_c = _rows(play >> 32, (play, play >> 16), cells, table)
-        lost_d, gained_d = _rows(play >> 48, (play, play >> 16, play >> 32), cells, table)
+        lost_c, gained_c = _rows(play >> 32, (play, play >> 16), cells)
+        lost_d, gained_d = _rows(play >> 48, (play, play >> 16, play >> 32), cells)
         u = lane()
         while u < len(hidden):
-            gained = gained_a[u] + gained_b[u] + gained_c[u] + gained_d[u]
-            lost = lost_a[u] + lost_b[u] + lost_c[u] + lost_d[u]
-            total += max(hidden[u] + gained - lost, zero) * output[u]
+            gained = table[gained_a, u] + table[gained_b, u] + table[gained_c, u] + table[gained_d, u]
+            lost = table[lost_a, u] + table[lost_b, u] + table[lost_c, u] + table[lost_d, u]
+            total += max(hidden[u] + gained - lost, zero) * table[_OUTPUT, u]
             u += lanes()
     else:
         u = lane()
         while u < len(hidden):
-            change = gained_a[u] + gained_b[u] - lost_a[u] - lost_b[u]
-            total += max(hidden[u] + change, zero) * output[u]
+            change = table[gained_a, u] + table[gained_b, u] - table[lost_a, u] - table[lost_b, u]
+            total += max(hidden[u] + change, zero) * table[_OUTPUT, u]
             u += lanes()
     return np.float32(team_sum(total))
 
