@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from measuring import CASES, GAMMON, choices, timed, yardstick
+from measuring import CASES, GAMMON, timed, yardstick
 
 import selfplay
 from gammon import Position
@@ -23,7 +23,7 @@ from gammon.rules.situation import Situation, Terms
 from selfplay.arena.entrants import entered
 from selfplay.arena.metrics import METRICS
 
-DECISIONS = 200
+DECISIONS, WARM_UP = 200, 30  # the first calls may compile, and are not counted
 
 
 def library_calls() -> None:
@@ -44,19 +44,19 @@ def library_calls() -> None:
 def decisions() -> None:
     """Cubeful checker decisions, one at a time."""
     data = yardstick()
-    rows = np.random.default_rng().choice(len(data["before"]), DECISIONS)
+    rows = np.random.default_rng().choice(len(data["before"]), WARM_UP + DECISIONS)
     situations = [Situation(data["before"][row], dice=tuple(data["dice"][row].tolist())) for row in rows]
     for name in (f"{player}@{plies}" for plies in range(3) for player in ("default", "gnubg")):
         with entered(name, Terms()) as entrant:
-            choices(entrant.player, data["before"][:9], data["dice"][:9])
-            times = [timeit.timeit(partial(one_play, entrant.player, situation), number=1) for situation in situations]
+            calls = [partial(one_play, entrant.player, situation) for situation in situations]
+            times = [timeit.timeit(call, number=1) for call in calls][WARM_UP:]
         print(f"{f'a checker decision, {name}':<44}{1e3 * np.mean(times):9.1f} ms, at worst {1e3 * max(times):.0f}")
 
 
 def served() -> None:
     """The same decisions through `gammon serve`, as gnubg's board asks for them."""
     data = yardstick()
-    rows = np.random.default_rng().choice(len(data["before"]), DECISIONS)
+    rows = np.random.default_rng().choice(len(data["before"]), WARM_UP + DECISIONS)
     requests = [write_board(data["before"][row], Situation().stakes, data["dice"][row]) for row in rows]
     with subprocess.Popen([*GAMMON, "serve", "--port=0"], stdout=subprocess.PIPE, text=True) as server:
         assert server.stdout
@@ -67,7 +67,7 @@ def served() -> None:
                 print(request, file=lines, flush=True)
                 assert not lines.readline().startswith("Error")
 
-            times = [timeit.timeit(partial(ask, request), number=1) for request in [*requests[:9], *requests]][9:]
+            times = [timeit.timeit(partial(ask, request), number=1) for request in requests][WARM_UP:]
         server.terminate()
     print(f"{'a checker decision through serve, 2-ply':<44}{1e3 * np.mean(times):9.1f} ms")
 
