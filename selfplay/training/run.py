@@ -211,6 +211,8 @@ def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:
         )
     if recipe.exploration and recipe.learner != "online":
         raise InputError("exploration belongs to the online learner")
+    if recipe.replay and recipe.learner not in ("batched", "polish"):
+        raise InputError(f"the {recipe.learner} learner has no use for replay")
     if recipe.teacher and recipe.learner != "polish":
         raise InputError("a teacher belongs to polishing: add --recipe polish")
     if recipe.learner == "online":

@@ -67,3 +67,9 @@ def test_replay_can_be_turned_on_and_off_in_a_run(command):
     for games, replay in ((40, 0), (120, 2), (200, 0)):
         assert command("train", "run", *REPLAY, f"--games={games}", f"--set=replay={replay}").status == 0
         assert metrics(Path("run"))[-1]["games"] >= games
+
+
+@pytest.mark.parametrize("learner", ["--recipe=tesauro", "--init=club --set=learner=pruner"])
+def test_replay_is_refused_where_it_would_do_nothing(command, learner):
+    refused = command("train", "run", *learner.split(), "--set=replay=2")
+    assert (refused.status, "no use for replay" in refused.err, Path("run").exists()) == (2, True, False)
