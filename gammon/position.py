@@ -31,17 +31,17 @@ class Position:
         object.__setattr__(self, "_cells", checked_boards([board]).tobytes())  # type: ignore[arg-type]
 
     @classmethod
-    def from_id(cls, text: str) -> "Position":
+    def from_id(cls, text: str) -> Position:
         """From a GNU Backgammon Position ID."""
         return cls._trusted(position_id.from_id(text))
 
     @classmethod
-    def from_xgid(cls, text: str) -> "Position":
+    def from_xgid(cls, text: str) -> Position:
         """The checkers of an eXtreme Gammon ID. Its dice, cube and score are checked, and not kept."""
         return cls._trusted(situation_ids.from_xgid(text.strip()).board)
 
     @classmethod
-    def _trusted(cls, board: Array) -> "Position":
+    def _trusted(cls, board: Array) -> Position:
         position = object.__new__(cls)
         object.__setattr__(position, "_cells", board.tobytes())
         return position
@@ -67,7 +67,7 @@ class Position:
         lost, won = results(np.stack([self.board, self.board[::-1]])).tolist()
         return int(won - lost)
 
-    def legal_plays(self, dice: Sequence[int]) -> list["Play"]:
+    def legal_plays(self, dice: Sequence[int]) -> list[Play]:
         """One play for each distinct result; empty when nothing can move or the game is over."""
         roll = checked_dice(dice)
         codes, boards = legal_plays(self.board, roll)
@@ -75,7 +75,7 @@ class Position:
             Play(self, roll, Position._trusted(after), code) for code, after in zip(codes, boards, strict=True) if code
         ]
 
-    def parse_play(self, text: str, dice: Sequence[int]) -> "Play":
+    def parse_play(self, text: str, dice: Sequence[int]) -> Play:
         """The legal play that `text` describes. When nothing can move, that is the empty text.
 
         Raises UnreadablePlay, IllegalPlay or AmbiguousPlay, which are all ValueErrors.

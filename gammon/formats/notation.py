@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import TypeAlias
 
 from gammon.errors import InputError
 from gammon.rules.afterstates import legal_plays
@@ -16,7 +15,7 @@ from gammon.rules.dice import BadDice, checked_dice
 from gammon.rules.generator import steps_of
 from gammon.rules.kernels import Array
 
-Step: TypeAlias = tuple[int, int]
+type Step = tuple[int, int]
 """From one of the mover's points to a lower one, with the bar as 25 and off as 0."""
 
 LONGEST_TEXT = 200

@@ -121,7 +121,8 @@ class _Server:
         try:
             with process.stdin as commands:
                 commands.write("\n".join([*settings, f"external 127.0.0.1:{port}", ""]).encode())
-            self._link = _connect(process, port).makefile("rwb")
+            with _connect(process, port) as link:  # the connection lasts until its file is closed too
+                self._link = link.makefile("rwb")
         except OSError as fault:
             self._end()
             raise RunError(f"gnubg did not start: {fault}") from None

@@ -15,7 +15,7 @@ class Afterstates(NamedTuple):
     offsets: Array  # int64 (n + 1,)
 
     @classmethod
-    def allocate(cls, counts: Array) -> "Afterstates":
+    def allocate(cls, counts: Array) -> Afterstates:
         offsets = empty(counts, (len(counts) + 1,), "int64")
         offsets[:1] = 0
         offsets[1:] = counts.cumsum(0)

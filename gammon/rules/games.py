@@ -21,7 +21,7 @@ class Games:
     boards: Array  # int8 (n, 2, 25), seen by the side on roll
 
     @classmethod
-    def start(cls, seed: int, numbers: Array) -> "Games":
+    def start(cls, seed: int, numbers: Array) -> Games:
         boards = empty(numbers, (len(numbers), 2, 25), "int8")
         boards[:] = beside(numbers, START)
         return cls(seed, numbers, library(numbers).zeros_like(numbers), boards)
@@ -49,7 +49,7 @@ class Games:
         self.numbers = self.numbers + stride * over
         self.turns = self.turns * ~over
 
-    def only(self, rows: Array) -> "Games":
+    def only(self, rows: Array) -> Games:
         return Games(self.seed, self.numbers[rows], self.turns[rows], self.boards[rows])
 
 

@@ -4,17 +4,15 @@ A play is an int64 of up to four 16-bit steps, `source << 8 | target`, the rearm
 0 is the play that moves nothing. Sets of points are bit masks, with bit `p` for point `p`.
 """
 
-from typing import TypeAlias
-
 from gammon.rules.board import BAR, HOME, OFF
 from gammon.rules.kernels import Array, routine, top_bit
 
 MOST_PLAYS = 3060  # four steps drawn from 15 checkers, with repeats
 
-Stacks: TypeAlias = tuple[int, int, int, int]
+type Stacks = tuple[int, int, int, int]
 """The mover's points with at least 1, 2, 3 and 4 checkers: a turn can uncover no more."""
 
-Survey: TypeAlias = tuple[Stacks, int, int]
+type Survey = tuple[Stacks, int, int]
 """All that the rules ask of a board: the stacks, the points open to the mover, the blots on them."""
 
 

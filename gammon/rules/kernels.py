@@ -13,7 +13,7 @@ from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -21,10 +21,8 @@ from numba.core import event
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
-Array: TypeAlias = Any
+type Array = Any
 """A numpy array, or a torch tensor on a CUDA device."""
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 CUDA_BLOCK = 128
 CUDA_MOST_WORKERS = 2**17  # bounds scratch memory; each worker then takes several rows
@@ -33,7 +31,7 @@ CUDA_MOST_WORKERS = 2**17  # bounds scratch memory; each worker then takes sever
 _OPTIONS: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy", "_nrt": False}
 
 
-def routine(function: Function) -> Function:
+def routine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function for use inside kernels."""
     return cast(Function, numba.njit(forceinline=True, **_OPTIONS)(function))
 

@@ -46,7 +46,7 @@ class Situation:
     owner: int | None = None
     doubled: bool = False
 
-    def checked(self) -> "Situation":
+    def checked(self) -> Situation:
         """Itself, if a game could come to this. For situations that were read from outside."""
         length = self.terms.length
         if min(self.score) < 0 or (length and max(self.score) >= length):
@@ -79,16 +79,16 @@ class Situation:
     def board_for(self, player: int) -> Array:
         return self.board if player == self.player else self.board[::-1]
 
-    def rolled(self, dice: tuple[int, int]) -> "Situation":
+    def rolled(self, dice: tuple[int, int]) -> Situation:
         return replace(self, dice=dice)
 
-    def played(self, after: Array) -> "Situation":
+    def played(self, after: Array) -> Situation:
         return replace(self, board=after, player=1 - self.player, dice=None)
 
-    def offered(self) -> "Situation":
+    def offered(self) -> Situation:
         return replace(self, doubled=True)
 
-    def taken(self) -> "Situation":
+    def taken(self) -> Situation:
         return replace(self, doubled=False, cube=2 * self.cube, owner=1 - self.player)
 
 

@@ -22,7 +22,7 @@ class BoardArt:
     stack: int = 5  # rows to a point
 
     @classmethod
-    def fitting(cls, width: int, height: int) -> "BoardArt":
+    def fitting(cls, width: int, height: int) -> BoardArt:
         """The largest that fits."""
         return cls(cell=min(max((width - 8) // 13 - 1 | 1, 3), 7), stack=min(max((height - 7) // 2, 5), 9))
 

@@ -102,7 +102,7 @@ class Game:
                 raise InputError(f"{event.kind!r} cannot happen at this point of the game")
         self.events.append(event)
 
-    def undone(self) -> "Game | None":
+    def undone(self) -> Game | None:
         """The game just before the person's last decision, if there was one."""
         last = max((index for index, event in enumerate(self.events) if event.chosen), default=None)
         return None if last is None else Game(self.setup, self.seed, self.events[:last])

@@ -25,7 +25,7 @@ class Tally:
     wins: int = 0
     sizes: Array = field(default_factory=lambda: np.zeros(7, np.int64))
 
-    def plus(self, outcomes: Outcomes) -> "Tally":
+    def plus(self, outcomes: Outcomes) -> Tally:
         return Tally(
             self.raw.plus(outcomes.result),
             self.adjusted.plus(outcomes.result - outcomes.luck),
@@ -54,7 +54,7 @@ class Tally:
 
 def duel(
     table: Table, terms: Terms, seed: int, limit: int, pool: Executor, threads: int, largest: int = 1024
-) -> Generator[Tally, None, None]:
+) -> Generator[Tally]:
     """The tally after each batch, up to `limit` games or matches. Close it to stop early.
 
     Batches are fixed by their place in line and counted in order, so `threads` changes nothing.

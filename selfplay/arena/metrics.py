@@ -3,13 +3,13 @@
 import json
 import math
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from gammon.errors import InputError
 
 METRICS = "metrics.jsonl"
-Line: TypeAlias = dict[str, Any]
-Result: TypeAlias = dict[str, Any]
+type Line = dict[str, Any]
+type Result = dict[str, Any]
 
 
 def read_metrics(run: Path) -> list[Line]:
@@ -20,7 +20,7 @@ def read_metrics(run: Path) -> list[Line]:
         try:
             line = json.loads(text)
             line["games"], line["seconds"], line["results"]
-        except (ValueError, KeyError, TypeError):
+        except ValueError, KeyError, TypeError:
             raise InputError(
                 f"{path}, line {number}, is not a checkpoint's metrics: mend or delete that line"
             ) from None

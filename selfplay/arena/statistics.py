@@ -22,7 +22,7 @@ class Sample:
     total: float = 0.0
     squares: float = 0.0
 
-    def plus(self, values: Array) -> "Sample":
+    def plus(self, values: Array) -> Sample:
         values = np.asarray(values, np.float64)
         return Sample(self.count + len(values), self.total + float(values.sum()), self.squares + float(values @ values))
 

@@ -48,7 +48,7 @@ def analyze(
         raise typer.Exit(2)
 
 
-def _analysed(search: "Search", match: "ReadMatch", mistakes: int) -> dict[str, Any]:
+def _analysed(search: Search, match: ReadMatch, mistakes: int) -> dict[str, Any]:
     from gammon.formats.situation_ids import to_xgid
     from gammon.players.analysis import review
 

@@ -136,14 +136,14 @@ def bench(
         raise stopped
 
 
-def _play(encounter: "Encounter", conditions: "Conditions", pool: "Executor", place: str) -> None:
+def _play(encounter: Encounter, conditions: Conditions, pool: Executor, place: str) -> None:
     open_ended = conditions.precision or conditions.margin
     with tqdm(
         total=None if open_ended else conditions.limit, desc=place, unit=" games", disable=None, leave=False
     ) as bar:
         spoken = time.monotonic()
 
-        def show(tally: "Tally") -> None:
+        def show(tally: Tally) -> None:
             nonlocal spoken
             so_far = interval(tally.adjusted.mean, tally.adjusted.ci95)
             bar.set_postfix_str(so_far, refresh=False)
@@ -155,7 +155,7 @@ def _play(encounter: "Encounter", conditions: "Conditions", pool: "Executor", pl
         encounter.play(pool, show)
 
 
-def _save(encounter: "Encounter", folder: Path) -> None:
+def _save(encounter: Encounter, folder: Path) -> None:
     """Under the next free numbers: nothing in the folder is overwritten."""
     from gammon.files import write_whole
     from gammon.formats.mat_writer import write_match

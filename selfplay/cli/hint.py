@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gammon.rules.situation import Situation
     from selfplay.arena.statistics import Sample
 
-    Roller = Callable[[Situation, bool], Sample] | None
+    type Roller = Callable[[Situation, bool], Sample] | None
 
 MOST_TRIALS = 10**6
 
@@ -51,7 +51,7 @@ def hint(
     with entered(player) as entrant:
         search = search_of(entrant)
 
-        def roll_out(start: "Situation", after_play: bool) -> "Sample":
+        def roll_out(start: Situation, after_play: bool) -> Sample:
             scale = turned(situation.stakes) if after_play else situation.stakes
             with thread_pool(usable_threads(CPU)) as pool:
                 return rollouts.rollout(
@@ -74,7 +74,7 @@ def hint(
         )
 
 
-def _situation(position: str, words: list[str], cubeless: bool) -> "Situation":
+def _situation(position: str, words: list[str], cubeless: bool) -> Situation:
     from gammon.formats.notation import read_dice
     from gammon.formats.situation_ids import read_situation
 
@@ -88,7 +88,7 @@ def _situation(position: str, words: list[str], cubeless: bool) -> "Situation":
     return situation.rolled(read_dice(" ".join(words))).checked() if words else situation
 
 
-def _plays(search: "Search", situation: "Situation", top: int, roll_out: "Roller") -> tuple[dict[str, Any], str]:
+def _plays(search: Search, situation: Situation, top: int, roll_out: Roller) -> tuple[dict[str, Any], str]:
     from gammon.players.advice import CHANCES_HEADING, chances_text, ranked_plays
 
     plays = ranked_plays(search, situation, top)[:top]
@@ -105,7 +105,7 @@ def _plays(search: "Search", situation: "Situation", top: int, roll_out: "Roller
     return {"plays": entries}, columns(rows, left=2) if plays else "There is no legal play."
 
 
-def _cube(search: "Search", situation: "Situation", _top: int, roll_out: "Roller") -> tuple[dict[str, Any], str]:
+def _cube(search: Search, situation: Situation, _top: int, roll_out: Roller) -> tuple[dict[str, Any], str]:
     from gammon.players.advice import CHANCES_HEADING, chances_text, cube_advice
 
     advice = cube_advice(search, situation)

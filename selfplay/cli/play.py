@@ -77,7 +77,7 @@ def _listing() -> str:
     return f"{table}\n\nThey are in {saves.folder()}, and the last played is first. To go on: gammon play --resume FILE"
 
 
-def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> "Setup":
+def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> Setup:
     from gammon.formats.situation_ids import read_situation, to_xgid
     from gammon.rules.situation import Terms
     from gammon.terminal.game import HUMAN, Setup
@@ -97,7 +97,7 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
     return Setup(anchored(player), terms, to_xgid(pasted), own_dice)
 
 
-def _opened(setup: "Setup", seed: int | None, new: bool, resume: Path | None) -> tuple["Game", Path]:
+def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> tuple[Game, Path]:
     """A seed always means a new game, so that anyone can replay its dice."""
     from gammon.terminal import saves
     from gammon.terminal.game import Game
@@ -114,7 +114,7 @@ def _opened(setup: "Setup", seed: int | None, new: bool, resume: Path | None) ->
     return Game(setup, secrets.randbelow(10**9) if seed is None else seed), saves.fresh_path(saves.folder(), ".json")
 
 
-def _show(controller: "Controller", plain: bool) -> None:
+def _show(controller: Controller, plain: bool) -> None:
     if plain:
         from gammon.terminal.plain import play_plain
 

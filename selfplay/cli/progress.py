@@ -48,7 +48,7 @@ class Progress:
             miniters=0,
         )
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, fault: object, *_details: object) -> None:

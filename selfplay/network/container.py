@@ -41,7 +41,7 @@ class Format(NamedTuple):
             header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
             facts = json.loads(header["__metadata__"]["gammon"])
             name, newer, checksum = facts["format"], facts["version"] > self.version, facts.pop("checksum")
-        except (SafetensorError, ValueError, KeyError, TypeError):
+        except SafetensorError, ValueError, KeyError, TypeError:
             raise DamagedFile(f"{source} is not a {self.name} file, or is cut short") from None
         if name != self.name:
             raise DamagedFile(f"{source} is a {name!s:.40} file, not a {self.name} file")

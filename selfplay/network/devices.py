@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +13,6 @@ import torch
 from gammon.errors import InputError
 
 CPU = torch.device("cpu")
-Answer = TypeVar("Answer")
 
 
 def choose_device(name: str) -> torch.device:
@@ -24,7 +23,7 @@ def choose_device(name: str) -> torch.device:
         cause = "torch finds no NVIDIA GPU" if torch.version.cuda else "this build of torch has no CUDA support"
         raise InputError(f"cannot use --device cuda: {cause}")
     if not find_spec("numba_cuda"):
-        advice = "its kernels need numba-cuda: in the gammon checkout, run `pip install '.[cuda]'`"
+        advice = "its kernels need numba-cuda: with Python 3.14, run `pip install '.[cuda]'` in the gammon checkout"
         if name == "cuda":
             raise InputError(f"there is a GPU, but {advice}")
         logging.getLogger("gammon").info(f"Using the CPU. There is a GPU, but {advice}")
@@ -52,13 +51,12 @@ def usable_threads(device: torch.device, limit: int | None = None) -> int:
     """One thread feeds a card. On the CPU, this process's share of the cores that it may use."""
     if device.type == "cuda":
         return 1
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    share = max(1, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
+    share = max(1, (os.process_cpu_count() or 1) // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
     return min(share, limit or share)
 
 
 class _CallingThread(Executor):
-    def submit(self, function: Callable[..., Answer], /, *arguments: Any, **options: Any) -> Future[Answer]:
+    def submit[Answer](self, function: Callable[..., Answer], /, *arguments: Any, **options: Any) -> Future[Answer]:
         future: Future[Answer] = Future()
         future.set_result(function(*arguments, **options))
         return future

@@ -62,11 +62,11 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network {'-'.join(map(str, self.hidden))} over {self.features} inputs>"
 
-    def __reduce__(self) -> tuple[type["Network"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Network], tuple[object, ...]]:
         """Copies, and other processes, get the weights and make their own working copies."""
         return Network, (self.matrices, self.activation, self.device, self.dtype)
 
-    def to(self, device: torch.device, dtype: torch.dtype = torch.float32) -> "Network":
+    def to(self, device: torch.device, dtype: torch.dtype = torch.float32) -> Network:
         """A copy that works on `device` in `dtype`."""
         return Network(self.matrices, self.activation, device, dtype)
 

@@ -6,7 +6,6 @@ new feature set.
 """
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -27,7 +26,7 @@ DIVISORS = np.array([
     (18, 64, 32, 1),  # rolls that leap the wall, hits and their cost times our board, an odd rear point
 ]).ravel()  # fmt: skip
 
-Side: TypeAlias = tuple[int, int, int, int]
+type Side = tuple[int, int, int, int]
 """The points with at least 1, 2 and 3 checkers, and the packed sums of `SUM_TERMS`."""
 
 _CHECKERS, _BACK, _AT_HOME, _PIPS, _OUTSIDE, _OUTFIELD = range(0, 60, 10)

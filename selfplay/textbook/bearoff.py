@@ -47,7 +47,7 @@ def run(seed: int) -> Findings:
     errors = np.sqrt(errors)
     shown = {"TD(0)": 0, "TD(0.5)": 5, "TD(1)": 10, "maximum likelihood": 11}
 
-    def draw(figure: "Figure") -> None:
+    def draw(figure: Figure) -> None:
         by_episodes, by_lambda = figure.subplots(1, 2)
         for name, column in shown.items():
             by_episodes.loglog(SAMPLE_SIZES, errors[:, column], "k:" if column == 11 else "o-", label=name)

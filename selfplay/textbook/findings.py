@@ -14,4 +14,4 @@ class Table(NamedTuple):
 
 class Findings(NamedTuple):
     tables: dict[str, Table]  # by their keys in JSON
-    draw: Callable[["Figure"], None] | None = None
+    draw: Callable[[Figure], None] | None = None

@@ -43,7 +43,7 @@ class Pass(NamedTuple):
     outcomes: Array  # for the side on roll
 
     @classmethod
-    def empty(cls, units: int) -> "Pass":
+    def empty(cls, units: int) -> Pass:
         words = np.zeros(BYTES // 4, np.int32)
         return cls(words, words.view(np.uint8), np.zeros(units, np.float32), np.zeros(OUTCOMES, np.float32))
 

@@ -9,14 +9,14 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from random import Random
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from gammon.rules.kernels import Array
 from selfplay.textbook.control import World, greedy
 
-Suffix: TypeAlias = tuple[tuple[int, int], ...]
+type Suffix = tuple[tuple[int, int], ...]
 """(action that led here, percept) pairs, latest first. A node's last pair hides its action."""
 
 HIDDEN = BEGINNING = -1

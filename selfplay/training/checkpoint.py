@@ -58,7 +58,7 @@ class Checkpoint:
         return CHECKPOINT.pack(Contents(tensors, {"totals": asdict(self.totals), "settings": self.settings}))
 
     @classmethod
-    def unpack(cls, data: bytes, source: object) -> "Checkpoint":
+    def unpack(cls, data: bytes, source: object) -> Checkpoint:
         tensors, facts = CHECKPOINT.unpack(data, source)
         matrices, teacher = _taken("matrix", tensors), _taken("parent", tensors)
         return cls(matrices, tensors, Totals(**facts["totals"]), facts["settings"], teacher)
@@ -70,13 +70,13 @@ class Checkpoint:
                 " go on from it with a lower rate, such as --set learning_rate=0.001"
             )
 
-    def fitted(self, recipe: Recipe) -> "Checkpoint":
+    def fitted(self, recipe: Recipe) -> Checkpoint:
         """With the recipe's layers. New units start with no say, so the network plays as before."""
         if (self.hidden, self.pruner) == (recipe.hidden, recipe.pruner):
             return self
         matrices = random_weights(recipe.features, recipe.hidden, recipe.pruner, recipe.seed)
         if self.matrices:
-            if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden)):
+            if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden, strict=True)):
                 raise InputError(
                     f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}"
                 )

@@ -1,7 +1,6 @@
 """Learning from a lesson: one shuffled pass for the value network, and one for its pruner."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import torch
 from torch import Tensor
@@ -27,7 +26,7 @@ POINTS_CLIP = {1: 0.64, 3: 0.16, 7: 0.08, 21: 0.04}
 RIVALS_CLIP = 0.008  # an error in a gap beyond this many points pulls no harder
 RIVALS_ANCHOR = 0.2  # the weight of the rivals' own chances, beside that of their gap
 
-Slope: TypeAlias = Callable[[Tensor, Tensor, Tensor], Tensor]
+type Slope = Callable[[Tensor, Tensor, Tensor], Tensor]
 """From a batch's outputs, features and targets to the slope of its summed loss at the outputs."""
 
 

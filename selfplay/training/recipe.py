@@ -7,7 +7,7 @@ import tomllib
 from collections.abc import Iterable
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -15,14 +15,15 @@ from msgspec import Meta
 from gammon.errors import InputError
 from gammon.files import read_text
 
-Settings: TypeAlias = dict[str, Any]
+type Settings = dict[str, Any]
 """The keys that a user chose to set, as TOML has them."""
 
 DEFAULT_MINUTES = 10.0
 MOST_PARAMETERS = 50_000_000
 MOST_SAMPLES = 2**23  # in one round
-_Share: TypeAlias = Annotated[float, Meta(ge=0, le=1)]
-_Shape: TypeAlias = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=16)]
+type Rolls = Literal[0, 1, 3, 7, 21]
+type _Share = Annotated[float, Meta(ge=0, le=1)]
+type _Shape = Annotated[tuple[Annotated[int, Meta(ge=1, le=4096)], ...], Meta(max_length=16)]
 
 
 class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"lambda_": "lambda"}):
@@ -51,7 +52,7 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     weight_decay: _Share = 0.05
     parallel_games: Annotated[int, Meta(ge=0, le=2**20)] = 0  # over all ranks
     turns: Annotated[int, Meta(ge=1, le=1024)] = 4  # to a round
-    rolls: Literal[0, 1, 3, 7, 21] = 0  # scored at each turn, to take the luck out of the targets
+    rolls: Rolls = 0  # scored at each turn, to take the luck out of the targets
     shortlist: Annotated[int, Meta(ge=2, le=64)] = 3  # plays that the pruner passes on
     detour: _Share = 0.05  # the most points that a play may give up, so that the best one's rivals are learned too
     rare_starts: _Share = 0.0  # games that begin from a rare position
@@ -140,5 +141,5 @@ def parse_override(text: str) -> tuple[str, Any]:
         return key, value
     try:
         return key, tomllib.loads(f"value = {re.sub(r'^[.]', '0.', value)}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except tomllib.TOMLDecodeError, RecursionError:
         return key, value

@@ -1,13 +1,13 @@
 """Settings that suit the budget: the more work there is time for, the larger the network."""
 
 import math
+from copy import replace
 from typing import NamedTuple
 
-import msgspec
 import torch
 
 from selfplay.network.devices import fastest_dtype
-from selfplay.training.recipe import Recipe
+from selfplay.training.recipe import Recipe, Rolls
 
 
 class Size(NamedTuple):
@@ -15,7 +15,7 @@ class Size(NamedTuple):
     games: float  # ...or up to this many games
     hidden: tuple[int, ...]
     batch: int
-    rolls: int
+    rolls: Rolls
     learning_rate: float
 
 
@@ -44,11 +44,11 @@ def sized(
     recipe: Recipe, device: torch.device, threads: int, ranks: int, current: tuple[int, ...] = (), pruner: int = 0
 ) -> Recipe:
     """`recipe` with every open setting filled in. The `current` layers and `pruner` are never made smaller."""
-    recipe = msgspec.structs.replace(recipe, pruner=recipe.pruner or pruner or PRUNER_UNITS)
+    recipe = replace(recipe, pruner=recipe.pruner or pruner or PRUNER_UNITS)
     if recipe.learner != "batched":  # the others take no targets from these games
-        recipe = msgspec.structs.replace(recipe, rolls=1, detour=0)
+        recipe = replace(recipe, rolls=1, detour=0)
     if recipe.learner == "online":  # its batched games are few, and only for the pruner
-        return msgspec.structs.replace(
+        return replace(
             recipe, hidden=recipe.hidden or current or (80,), learning_rate=recipe.learning_rate or ONLINE_RATE,
             batch=128, parallel_games=256,
         )  # fmt: skip
@@ -56,16 +56,17 @@ def sized(
     if recipe.refines:
         rate, batch, replay = POLISHING if recipe.learner == "polish" else PRUNER_ALONE
         games, scale = (CARD_GAMES // 4, 4) if on_card else (512 * max(threads, 2), 1)
-        return msgspec.structs.replace(
+        return replace(
             recipe, hidden=recipe.hidden or current, learning_rate=recipe.learning_rate or rate,
             batch=recipe.batch or batch * scale, parallel_games=recipe.parallel_games or games * ranks,
             replay=recipe.replay or replay,
         )  # fmt: skip
     size = next(s for s in SIZES if recipe.minutes * cores * ranks <= s.core_minutes and recipe.games <= s.games)
-    hidden = tuple(map(max, size.hidden, current)) if len(current) == len(size.hidden) else current or size.hidden
+    same_depth = len(current) == len(size.hidden)
+    hidden = tuple(map(max, size.hidden, current, strict=True)) if same_depth else current or size.hidden
     # Every rank repeats the optimizer's work and waits for the others, so ranks take longer steps.
     batch = recipe.batch or max(size.batch * min(ranks, 2), ranks * (CARD_BATCH if on_card else 512))
-    return msgspec.structs.replace(
+    return replace(
         recipe,
         hidden=recipe.hidden or hidden,
         batch=batch,

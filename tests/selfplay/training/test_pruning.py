@@ -13,7 +13,7 @@ def test_the_pruner_learner_widens_and_improves_the_pruner_and_nothing_else(comm
     trained = command("train", RUN, *ALONE, "--init=expert", "--set=pruner=48", "--games=10000")
     assert (trained.status, "from 32 units to 48" in trained.err) == (0, True)
     taught, sample = selfplay.load_network(RUN), positions(network, 4000)
-    assert all(map(torch.equal, taught.matrices[:-2], network.matrices[:-2]))
+    assert all(map(torch.equal, taught.matrices[:-2], network.matrices[:-2], strict=True))
     assert len(taught.matrices[-2]) == 48
     assert shortlist_loss(taught, *sample, 1, 0) < 0.8 * shortlist_loss(network, *sample, 1, 0)
 
