@@ -1,5 +1,7 @@
 """The command's entry point: its subcommands, and how a failure reaches the user."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -42,6 +44,7 @@ def _stop(number: int) -> None:
 def main() -> None:
     # Read when torch loads. By default its threads spin so long that search beside a live run is ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    atexit.register(gc.freeze)  # collecting all that torch and numba have loaded would delay the exit by half a second
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
