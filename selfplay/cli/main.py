@@ -41,10 +41,16 @@ def _stop(number: int) -> None:
     raise Stopped(number)
 
 
+def _skip_last_collection() -> None:
+    """Collecting all that torch and numba have loaded would delay the exit by half a second."""
+    if "triton" not in sys.modules:  # torch may load it, and it reports whatever is left as a leak
+        gc.freeze()
+
+
 def main() -> None:
     # Read when torch loads. By default its threads spin so long that search beside a live run is ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
-    atexit.register(gc.freeze)  # collecting all that torch and numba have loaded would delay the exit by half a second
+    atexit.register(_skip_last_collection)
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -4,6 +4,7 @@ import socket
 import subprocess
 import sys
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -22,6 +23,13 @@ def test_help_needs_neither_torch_nor_numba():
     )
     assert "train" in ran.stdout
     assert not {"torch", "numba", "numpy"} & {line.split()[-1] for line in ran.stderr.splitlines()}
+
+
+@pytest.mark.skipif(not find_spec("triton"), reason="this build of torch has no Triton")
+def test_the_exit_is_silent_when_torch_has_loaded_triton():
+    program = "import triton; from selfplay.cli.main import main; main()"
+    ran = subprocess.run([sys.executable, "-c", program, "--version"], capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")
 
 
 def test_the_version_and_the_short_help(command):
