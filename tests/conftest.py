@@ -29,7 +29,7 @@ class Ran(NamedTuple):
 @pytest.fixture(autouse=True)
 def private_folders(tmp_path, monkeypatch):
     """No test touches the user's saved games, or leaves files in the checkout."""
-    monkeypatch.setattr("gammon.terminal.saves.user_data_path", lambda _name: tmp_path / "data")
+    monkeypatch.setattr("gammon.terminal.saves.user_data_path", lambda name: tmp_path / "data" / name)
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
 

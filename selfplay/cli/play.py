@@ -3,6 +3,8 @@
 import secrets
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -46,8 +48,11 @@ def play(
 
     if resume and (player or match or jacoby or own_dice or start or new or seed is not None or not cube):
         raise InputError("a saved game keeps its own opponent and rules: with --resume, give only --tutor or --plain")
-    game, path = _opened(_setup(player or ENGINE, match, cube, jacoby, own_dice, start), seed, new, resume)
-    with entered(game.setup.opponent, game.setup.terms) as opponent, entered(ENGINE) as coach:
+    with (
+        _opened(_setup(player or ENGINE, match, cube, jacoby, own_dice, start), seed, new, resume) as (game, path),
+        entered(game.setup.opponent, game.setup.terms) as opponent,
+        entered(ENGINE) as coach,
+    ):
         # Any compiling happens here, where it can be announced, and not behind the board.
         one_play(Search(search_of(coach).evaluator, 1), Situation(dice=(2, 1)))
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
@@ -97,7 +102,8 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
     return Setup(anchored(player), terms, to_xgid(pasted), own_dice)
 
 
-def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> tuple[Game, Path]:
+@contextmanager
+def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> Iterator[tuple[Game, Path]]:
     """A seed always means a new game, so that anyone can replay its dice."""
     from gammon.terminal import saves
     from gammon.terminal.game import Game
@@ -105,13 +111,14 @@ def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> t
 
     if not (resume or new or seed is not None):
         resume = next((path for path, saved in saves.every() if saved.setup == setup and not saved.finished), None)
-    if resume:
-        path = resume if resume.exists() or not (saves.folder() / resume).exists() else saves.folder() / resume
-        game = saves.load(path)
+    path = resume or saves.fresh_path(saves.folder(), ".json")
+    if not path.exists() and (saves.folder() / path).exists():
+        path = saves.folder() / path
+    with saves.held(path):
+        game = saves.load(path) if resume else Game(setup, secrets.randbelow(10**9) if seed is None else seed)
         if (opponent := Path(split_name(game.setup.opponent)[0])).is_absolute() and not opponent.exists():
             raise InputError(f"this game's opponent was {opponent}, which is gone: put it back to go on")
-        return game, path
-    return Game(setup, secrets.randbelow(10**9) if seed is None else seed), saves.fresh_path(saves.folder(), ".json")
+        yield game, path
 
 
 def _show(controller: Controller, plain: bool) -> None:

@@ -81,3 +81,19 @@ def test_ctrl_c_saves():
     game.send_signal(signal.SIGINT)
     assert game.wait() == 130
     assert Path(re.search(r"--resume (\S+)", game.stdout.read())[1]).is_file()
+
+
+def test_a_game_is_open_in_one_terminal_at_a_time(command):
+    command("play", "random", "--seed", 1)
+    idle = launch("play", "random", "--plain", stdin=-1)
+    while "cube 1" not in idle.stdout.readline():
+        assert idle.poll() is None
+    ((path, saved),) = saves.every()
+    for arguments in (["random"], ["--resume", path.name], ["--resume", path]):
+        ran = command("play", *arguments, typed="\nhint\n1\n")
+        assert (ran.status, "open in another terminal" in ran.err) == (2, True)
+    assert list(saves.every()) == [(path, saved)]
+    assert command("play", "random", "--new").status == 0
+    idle.kill()
+    idle.communicate()
+    assert command("play", "--resume", path).status == 0
