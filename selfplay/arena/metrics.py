@@ -3,7 +3,7 @@
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gammon.errors import InputError
 
@@ -16,11 +16,13 @@ def read_metrics(run: Path) -> list[Line]:
     """The whole lines. A run in progress, or one that was killed, may end in part of one."""
     path = run / METRICS
     lines = []
-    for number, text in enumerate(path.read_bytes().split(b"\n")[:-1] if path.exists() else [], 1):
+    for number, text in enumerate(path.read_bytes().splitlines(keepends=True) if path.exists() else [], 1):
         try:
             line = json.loads(text)
             line["games"], line["seconds"], line["results"]
         except ValueError, KeyError, TypeError:
+            if text.isspace() or not text.endswith(b"\n"):
+                continue
             raise InputError(
                 f"{path}, line {number}, is not a checkpoint's metrics: mend or delete that line"
             ) from None
@@ -38,17 +40,32 @@ def results_against(lines: list[Line], opponent: str | None) -> list[tuple[Line,
 
 
 def best_line(lines: list[Line]) -> Line | None:
-    """The newest evaluated checkpoint that no earlier one beats by more than the noise.
+    """The newest evaluated checkpoint that no earlier one beats by more than the noise, against any opponent.
 
     Training nearly always helps, so the highest score alone would often pick a lucky older one.
     """
-    scored = [(line, *_standing(result)) for line, result in results_against(lines, strongest_opponent(lines))]
-    if not scored:
-        return None
-    _, top, top_width = max(scored, key=lambda entry: entry[1] - entry[2])
-    return [line for line, score, width in scored if top - score <= 1.5 * math.hypot(top_width, width)][-1]
+    best = None
+    tops: dict[str, _Standing] = {}
+    for line in (line for line in lines if line["results"]):
+        standings = {result["opponent"]: _standing(result) for result in line["results"]}
+        tops |= {name: max(new, tops.get(name, new), key=_Standing.floor) for name, new in standings.items()}
+        if not any(tops[name].beats(new) for name, new in standings.items()):
+            best = line
+    return best
 
 
-def _standing(result: Result) -> tuple[float, float]:
-    """A score and its interval. Against a baseline, which has no plies, stronger play need not win more gammons."""
-    return (result["ppg"], result["ci95"]) if "plies" in result else (result["win_rate"], result["win_rate_ci95"])
+class _Standing(NamedTuple):
+    score: float
+    ci95: float
+
+    def floor(self) -> float:
+        return self.score - self.ci95
+
+    def beats(self, other: _Standing) -> bool:
+        return self.score - other.score > 1.5 * math.hypot(self.ci95, other.ci95)
+
+
+def _standing(result: Result) -> _Standing:
+    """Against a baseline, which has no plies, stronger play need not win more gammons."""
+    keys = ("ppg", "ci95") if "plies" in result else ("win_rate", "win_rate_ci95")
+    return _Standing(*(result[key] for key in keys))

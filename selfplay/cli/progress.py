@@ -20,8 +20,8 @@ PATIENCE_SECONDS, LEAST_WIN_RATE = 60, 0.75  # by then, any run that learns beat
 class Progress:
     """A context that reports on rank 0 only, and ends by saying what to do next."""
 
-    def __init__(self, run: Run, cluster: Cluster) -> None:
-        self._run, self._shown = run, cluster.leads
+    def __init__(self, run: Run, cluster: Cluster, hardware_options: str) -> None:
+        self._run, self._shown, self._options = run, cluster.leads, hardware_options
         self._start = time.monotonic(), run.totals.games, run.totals.progress(run.recipe)
         self._latest = ""
         self._board: Any = None  # TensorBoard's writer
@@ -89,7 +89,7 @@ class Progress:
         path = shlex.quote(str(run.directory.path))
         spent = f"{totals.games:,} games in {clock(totals.seconds)}"
         if not run.finished:
-            say(f"Saved after {spent}. To go on:\n  gammon train {path}")
+            say(f"Saved after {spent}. To go on:\n  gammon train {path}{self._options}")
             return
         say(f"\nThe budget is spent: {spent}. Without search, in cubeless games, the network scores")
         for result in run.directory.metrics[-1]["results"]:
@@ -104,7 +104,7 @@ class Progress:
         )
         say(f"\nPlay it:      gammon play {path}")
         say(f"Measure it:   gammon bench {path} --against gnubg --precision 0.01")
-        say(f"Train it on:  gammon train {path} {more}")
+        say(f"Train it on:  gammon train {path} {more}{self._options}")
 
 
 def _doubled(spent: float) -> float:

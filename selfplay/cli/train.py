@@ -45,6 +45,7 @@ def train(
     from selfplay.training.cluster import joined
     from selfplay.training.run import Request, Run
 
+    options = f" --device {device}" * (device != DeviceName.auto) + f" --threads {threads}" * bool(threads)
     stop, signals = Event(), []
 
     def on_signal(number: int) -> None:
@@ -55,7 +56,7 @@ def train(
         cluster = resources.enter_context(joined(choose_device(device)))
         threads = usable_threads(cluster.device, threads)
         session = Run(Request(run.expanduser(), from_file, typed, init), cluster, threads, resources)
-        progress = resources.enter_context(Progress(session, cluster))
+        progress = resources.enter_context(Progress(session, cluster, options))
         with on_signals(on_signal):
             session.train(stop, progress.on_round, progress.on_checkpoint)
     if signals or not session.finished:

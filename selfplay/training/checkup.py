@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from gammon.errors import InputError
 from gammon.players.search import Search
 from selfplay.arena.duel import Tally
 from selfplay.arena.entrants import BASELINES, CUBELESS_TERMS, Entrant, entered
@@ -30,7 +31,11 @@ class Checkup:
         self._baselines = [Entrant(name, player()) for name, player in BASELINES.items()]
         self._strong = None
         if opponent and opponent not in BASELINES:
-            self._strong = resources.enter_context(entered(opponent, device=device, exact=False))
+            try:
+                self._strong = resources.enter_context(entered(opponent, device=device, exact=False))
+            except InputError as fault:
+                advice = "Name the run's opponent with --set opponent=PLAYER, or have none with --set opponent="
+                raise InputError(f"{fault}\n{advice}") from None
         self._elapsed = self._spent = 0.0  # seconds in all, and those spent here
         self._pace = 0.0  # games a second, as last measured against the strong opponent
 

@@ -19,6 +19,7 @@ type Settings = dict[str, Any]
 """The keys that a user chose to set, as TOML has them."""
 
 DEFAULT_MINUTES = 10.0
+LARGEST_RECIPE = 2**16  # in bytes
 MOST_PARAMETERS = 50_000_000
 MOST_SAMPLES = 2**23  # in one round
 type Rolls = Literal[0, 1, 3, 7, 21]
@@ -63,6 +64,10 @@ class Recipe(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename={"l
     checkpoint_minutes: Annotated[float, Meta(gt=0, le=1440)] = 5.0  # the longest gap between two
     opponent: str = "default"  # played at each checkpoint, beside the baselines; "" for none
     tensorboard: bool = False
+
+    @property
+    def budget(self) -> tuple[float, int]:
+        return self.minutes, self.games
 
     @property
     def refines(self) -> bool:
@@ -120,7 +125,7 @@ def read_settings(name: str | Path) -> Settings:
     if not path.is_file():
         raise InputError(f"no recipe {str(name)!r}: give a TOML file or one of {', '.join(named_recipes())}")
     try:
-        settings = tomllib.loads(read_text(path, 2**16))
+        settings = tomllib.loads(read_text(path, LARGEST_RECIPE))
     except (tomllib.TOMLDecodeError, RecursionError) as fault:
         raise InputError(f"{path} is not valid TOML: {fault}") from None
     build(settings, str(path))
@@ -136,6 +141,8 @@ def parse_override(text: str) -> tuple[str, Any]:
     if key == "hidden":
         if not re.fullmatch(r"\[? *([0-9][0-9x, -]{0,200})?\]?", value):
             raise InputError(f"hidden takes the layers' widths, such as 256-128, not {value!r:.60}")
+        if re.search(r"(?<![0-9])[1-9],[0-9]{3}(?![0-9])", value):
+            raise InputError(f"in hidden, a comma parts two layers: write 1024 and not 1,024, in {value!r:.60}")
         return key, [int(width) for width in re.findall("[0-9]+", value)]
     if key in ("opponent", "teacher"):
         return key, value

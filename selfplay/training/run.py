@@ -1,9 +1,10 @@
 """A training run from start to budget: opening it, its rounds, and its checkpoints."""
 
+import copy
 import json
 import logging
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from importlib.util import find_spec
@@ -81,10 +82,11 @@ class Run:
             if init or saved.totals.inherited:  # what came with other weights outlasts a new --recipe
                 settings = {key: saved.settings[key] for key in INHERITED if key in saved.settings} | settings
             _check_changes(saved, settings)
-            if init:
-                log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
         checkpoint = saved or (_inherited(init, settings) if init else Checkpoint())
-        recipe = sized(build(settings), cluster.device, threads, cluster.size, checkpoint.hidden, checkpoint.pruner)
+        recipe = build(settings)
+        if saved and build(saved.settings).budget == recipe.budget:  # other hardware alone is no reason to grow
+            recipe = copy.replace(recipe, hidden=recipe.hidden or saved.hidden)
+        recipe = sized(recipe, cluster.device, threads, cluster.size, checkpoint.hidden, checkpoint.pruner)
         if recipe.refines and not checkpoint.matrices:
             raise InputError(
                 f"the {recipe.learner} learner needs a trained network: name its run directory or weights with --init"
@@ -93,11 +95,11 @@ class Run:
             checkpoint.teacher = _teacher(recipe, checkpoint)
         _check_runnable(recipe, cluster)
         fitted = replace(checkpoint.fitted(recipe), settings=settings)
-        if checkpoint.hidden not in ((), recipe.hidden):
-            log.info(f"The network grows from {list(checkpoint.hidden)} to {list(recipe.hidden)}.")
-        if checkpoint.pruner not in (0, recipe.pruner):
-            log.info(f"The pruner grows from {checkpoint.pruner} units to {recipe.pruner}.")
         self._checkup = Checkup(recipe.opponent, cluster.device, threads, resources)
+        if init and saved:
+            log.info(f"{directory.path} has its own checkpoint, and goes on from that and not from --init.")
+        for change in _changes(checkpoint, fitted, resumed=bool(saved)):
+            log.info(change)
         if stored is None:
             resources.enter_context(directory.locked())
         directory.write_recipe(settings, recipe)
@@ -185,21 +187,31 @@ def _teacher(recipe: Recipe, start: Checkpoint) -> list[Tensor]:
 
 
 def _check_changes(saved: Checkpoint, settings: Settings) -> None:
-    """A resumed run refuses the changes that it cannot make, and announces the others."""
+    """A resumed run refuses the changes that it cannot make."""
     before, after, totals = build(saved.settings), build(settings), saved.totals
-    if (after.minutes, after.games) not in ((before.minutes, before.games), (0, 0)) and totals.progress(after) >= 1:
+    if after.budget not in (before.budget, (0, 0)) and totals.progress(after) >= 1:
         raise InputError(
             f"the budget is the run's total, and this run has had {totals.seconds / 60:.2f} minutes and"
             f" {totals.games:,} games already: give a larger one"
         )
-    old, new = before.settings(), after.settings()
-    for key in (key for key in new if new[key] != old[key]):
-        if key in FIXED:
-            raise InputError(f"this run has {key} = {old[key]!r}: for {new[key]!r}, name a new run directory")
-        if key in settings:
-            log.info(f"From here on, {key} = {json.dumps(new[key])}.")
+    for key in FIXED:
+        old, new = getattr(before, key), getattr(after, key)
+        if old != new and not (key == "teacher" and Path(old).resolve() == Path(new).resolve()):
+            raise InputError(f"this run has {key} = {old!r}: for {new!r}, name a new run directory")
+
+
+def _changes(start: Checkpoint, fitted: Checkpoint, resumed: bool) -> Iterator[str]:
+    """What to announce, once nothing is left to refuse."""
+    old, new = build(start.settings).settings(), build(fitted.settings).settings()
+    for key in (key for key in new if resumed and new[key] != old[key] and key not in FIXED):
+        if key in fitted.settings:
+            yield f"From here on, {key} = {json.dumps(new[key])}."
         elif key not in ("minutes", "games"):
-            log.info(f"From here on, {key} has its default.")
+            yield f"From here on, {key} has its default."
+    if start.hidden not in ((), fitted.hidden):
+        yield f"The network grows from {list(start.hidden)} to {list(fitted.hidden)}."
+    if start.pruner not in (0, fitted.pruner):
+        yield f"The pruner grows from {start.pruner} units to {fitted.pruner}."
 
 
 def _check_runnable(recipe: Recipe, cluster: Cluster) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,16 +11,16 @@ import tomli_w
 from filelock import FileLock, Timeout
 
 from gammon.errors import InputError
-from gammon.files import UNFINISHED, append, write_whole, writing
+from gammon.files import UNFINISHED, append, read_text, write_whole, writing
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
 from selfplay.network.weights import HISTORY, SUFFIX, history
 from selfplay.training.checkpoint import Checkpoint
-from selfplay.training.recipe import Recipe, Settings, read_settings
+from selfplay.training.recipe import LARGEST_RECIPE, Recipe, Settings, read_settings
 
-RECIPE, BEST, LOCK = "recipe.toml", f"best{SUFFIX}", ".lock"
+RECIPE, BEST, SET_ASIDE, LOCK = "recipe.toml", f"best{SUFFIX}", "set-aside", ".lock"
 CHECKPOINTS = f"checkpoint{SUFFIX}", f"checkpoint-previous{SUFFIX}"
-STAMP = "# gammon run directory, format 1"
+VERSION, STAMP, CHOSEN = 1, "# gammon run directory, format", "# Left to gammon:"
 NEWEST_KEPT, SPACING = 3, 1.15  # older weights thin out to this ratio of games between neighbours
 
 log = logging.getLogger("gammon")
@@ -32,11 +33,11 @@ class RunDirectory:
 
     def settings(self) -> Settings | None:
         """What the run was given, or None if there is no run here yet. Refuses anything else."""
-        recipe = self.path / RECIPE
-        if recipe.is_file() and b"# gammon run directory" in recipe.read_bytes()[:64]:
-            if STAMP.encode() not in recipe.read_bytes()[:64]:
-                raise InputError(f"{self.path} was made by a newer gammon")
-            return read_settings(recipe)
+        stamp = re.search(f"{STAMP} ([0-9]{{1,9}})", self._recipe_text())
+        if stamp and int(stamp[1]) > VERSION:
+            raise InputError(f"{self.path} was made by a newer gammon")
+        if stamp or all((self.path / name).is_file() for name in (RECIPE, CHECKPOINTS[0])):
+            return read_settings(self.path / RECIPE)
         ours = {LOCK, RECIPE + UNFINISHED}
         if self.path.exists() and (not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - ours):
             raise InputError(f"{self.path} exists and is not a run directory: name a new or an empty folder")
@@ -54,10 +55,13 @@ class RunDirectory:
             yield
 
     def write_recipe(self, settings: Settings, recipe: Recipe) -> None:
-        """The settings that were given, then as comments all the others that are in force."""
-        others = {key: value for key, value in recipe.settings().items() if key not in settings}
-        comments = "".join(f"# {key} = {json.dumps(value)}\n" for key, value in others.items())
-        write_whole(self.path / RECIPE, f"{STAMP}\n{tomli_w.dumps(settings)}\n# Left to gammon:\n{comments}".encode())
+        """The user's own comment lines, the settings that were given, and as comments all the others in force."""
+        ours = (STAMP, CHOSEN, *(f"# {key} = " for key in recipe.settings()))
+        old = map(str.strip, self._recipe_text().splitlines())
+        notes = [line for line in old if line.startswith("#") and not line.startswith(ours)]
+        others = [f"# {key} = {json.dumps(value)}" for key, value in recipe.settings().items() if key not in settings]
+        lines = [f"{STAMP} {VERSION}", *notes, tomli_w.dumps(settings), CHOSEN, *others, ""]
+        write_whole(self.path / RECIPE, "\n".join(lines).encode())
 
     def load(self) -> Checkpoint | None:
         """The newest sound checkpoint, or None before the first."""
@@ -74,18 +78,22 @@ class RunDirectory:
                 log.warning(f"{faults[0]}. Going on from the checkpoint before it.")
                 (self.path / CHECKPOINTS[0]).unlink()
             return checkpoint
-        if faults or read_metrics(self.path):
+        # One weights file alone is what a kill during the first save leaves.
+        if faults or read_metrics(self.path) or (self.path / BEST).exists() or len(history(self.path)) > 1:
             cause = "; ".join(faults) or f"{self.path} has lost its checkpoint"
             raise InputError(f"{cause}. To go on from its weights: gammon train NEW_RUN --init {self.path}")
         return None
 
     def rewind(self, games: int) -> None:
-        """Drop what was written after the checkpoint at `games`: it will be written again."""
+        """Go back to the checkpoint at `games`. Later metrics are dropped, and later weights set aside."""
         (self.path / HISTORY).mkdir(exist_ok=True)
         self.metrics = [line for line in read_metrics(self.path) if line["games"] <= games]
         self._rewrite_metrics()
-        later = [path for path in history(self.path) if int(path.stem) > games]
-        for path in [*later, *self.path.glob(f"*{UNFINISHED}"), *self.path.glob(f"{HISTORY}/*{UNFINISHED}")]:
+        for path in (path for path in history(self.path) if int(path.stem) > games):
+            (self.path / SET_ASIDE).mkdir(exist_ok=True)
+            kept = path.replace(self.path / SET_ASIDE / path.name)
+            log.info(f"The run goes on from {games:,} games. Its later weights are kept as {kept}.")
+        for path in [*self.path.glob(f"*{UNFINISHED}"), *self.path.glob(f"{HISTORY}/*{UNFINISHED}")]:
             path.unlink()
 
     def weights_path(self, games: int) -> Path:
@@ -116,6 +124,9 @@ class RunDirectory:
                 floor = int(path.stem) * SPACING
             elif path != best:
                 path.unlink()
+
+    def _recipe_text(self) -> str:
+        return read_text(self.path / RECIPE, LARGEST_RECIPE) if (self.path / RECIPE).is_file() else ""
 
     def _rewrite_metrics(self) -> None:
         write_whole(self.path / METRICS, b"".join(map(_encoded, self.metrics)))

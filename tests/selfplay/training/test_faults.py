@@ -15,7 +15,7 @@ import pytest
 from samples import DATA
 from training import OFTEN, TINY, launch, metrics, same_weights, wait_for
 
-from selfplay.network.weights import read_weights
+from selfplay.network.weights import history, read_weights
 from selfplay.training.batched import BatchedTrainer
 
 RUN = Path("run")
@@ -133,6 +133,18 @@ def test_a_damaged_checkpoint_falls_back_to_the_one_before(command, stored, dama
     ran = command("train", RUN)
     assert (ran.status, "checkpoint before it" in ran.err) == (0, True)
     assert same_weights(RUN, "before")
+    assert [path.read_bytes() for path in RUN.glob("set-aside/*")] == [history(Path("before"))[-1].read_bytes()]
+
+
+@pytest.mark.usefixtures("stored")
+@pytest.mark.parametrize(("lost", "status"), [("checkpoint* metrics*", 2), ("checkpoint* metrics* best*", 0)])
+def test_weights_outlive_the_loss_of_all_else(command, lost, status):
+    *older, newest = history(RUN)
+    weights = newest.read_bytes()
+    for path in [*older, *(path for pattern in lost.split() for path in RUN.glob(pattern))]:
+        path.unlink()
+    assert command("train", RUN, "--games", 1).status == status
+    assert weights in [path.read_bytes() for path in RUN.rglob(newest.name)]
 
 
 def test_with_no_sound_checkpoint_nothing_is_overwritten(command, stored):

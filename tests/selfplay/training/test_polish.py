@@ -89,7 +89,7 @@ def test_the_same_command_goes_on_whatever_kind_of_network_it_began_with(command
     kind = ["--set=features=tesauro", "--set=activation=relu", "--set=hidden=8", "--set=opponent="]
     assert command("train", "parent", "--games=1", *kind).status == 0
     assert command("train", RUN, *POLISH, "--init=parent", "--set=teacher=parent", "--games=1").status == 0
-    assert command("train", RUN, *POLISH, "--init=parent", "--set=teacher=parent", "--games=20").status == 0
+    assert command("train", RUN, *POLISH, "--init=parent", "--set=teacher=./parent/", "--games=20").status == 0
     assert command("train", RUN, *POLISH, "--games=40").status == 0
     assert metrics(RUN)[-1]["games"] >= 40
 

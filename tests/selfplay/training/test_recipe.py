@@ -18,6 +18,8 @@ from selfplay.training.sizing import sized
         ("lambda=nan", "lambda"),
         ("batch=many", "batch"),
         ("hidden=0", "hidden"),
+        ("hidden=1,024-512", "write 1024"),
+        ("hidden=[512, 1,536]", "write 1024"),
         ("hidden=1.5", "such as 256-128"),
         ("hidden=4096-4096-4096-4096-4096", "weights"),
         ("features=mine", "tesauro"),

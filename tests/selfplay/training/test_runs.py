@@ -13,7 +13,7 @@ from samples import DATA, positions
 from training import OFTEN, TINY, metrics
 
 import selfplay
-from selfplay.arena.metrics import best_line
+from selfplay.arena.metrics import best_line, read_metrics
 from selfplay.network.network import Network
 from selfplay.network.weights import history, pack_weights, read_weights
 from selfplay.training.batched import BatchedTrainer
@@ -63,6 +63,54 @@ def test_a_changed_recipe_is_never_silently_ignored(command):
     edited = (RUN / "recipe.toml").read_text().replace('# activation = "silu"', 'activation = "relu"')
     (RUN / "recipe.toml").write_text(edited)
     assert "this run has activation = 'silu'" in command("train", RUN).err
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: f"# My notes on the run with the wider network, from last Tuesday\n{text}".encode(),
+        lambda text: f"{text}\n  # My notes\n".replace("\n", "\r\n").encode("utf-16"),
+        lambda text: ("# My notes\n" + text.partition("\n")[2]).encode(),
+    ],
+)
+def test_a_recipe_edited_by_hand_resumes_and_keeps_its_notes(command, edit):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    recipe = RUN / "recipe.toml"
+    recipe.write_bytes(edit(recipe.read_text()))
+    assert command("train", RUN).status == 0
+    rewritten = recipe.read_text()
+    assert command("train", RUN).status == 0
+    assert (recipe.read_text(), rewritten.count("# My notes")) == (rewritten, 1)
+
+
+@pytest.mark.parametrize("version", [2, 10])
+def test_a_newer_run_is_refused(command, version):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    (RUN / "recipe.toml").write_text((RUN / "recipe.toml").read_text().replace("format 1", f"format {version}"))
+    assert "newer gammon" in command("train", RUN).err
+
+
+@pytest.mark.parametrize("ending", ["", "\r\n", "\n\n \n", '\n{"games": 9'])
+def test_metrics_may_end_as_an_editor_or_a_kill_leaves_them(ending):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    lines, path = metrics(RUN), RUN / "metrics.jsonl"
+    path.write_text(path.read_text().rstrip() + ending)
+    assert read_metrics(RUN) == lines
+
+
+def test_faster_hardware_widens_a_run_only_with_a_new_budget(command, monkeypatch):
+    quick = ["--set=opponent=", "--set=batch=64", "--set=parallel_games=64"]
+    assert f"{RUN} --minutes 0.0" in (out := command("train", RUN, "--minutes=0.01", "--threads=1", *quick).out)
+    assert out.endswith(" --threads 1\n")
+    monkeypatch.setattr("selfplay.training.sizing._cores", lambda *_: 50)
+    assert "grows" not in command("train", RUN).err
+    assert "grows" in command("train", RUN, "--minutes", metrics(RUN)[-1]["seconds"] / 60 + 0.005).err
+
+
+def test_a_refusal_announces_no_change_and_names_the_opponent(command):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    ran = command("train", RUN, "--games", 9999, "--set=lambda=0.1", "--set=opponent=gone")
+    assert (ran.status, "From here on" in ran.err, "--set opponent=" in ran.err) == (2, False, True)
 
 
 def test_a_budget_in_minutes(command):
@@ -193,6 +241,15 @@ def test_against_a_baseline_only_lost_games_count_against_the_newest():
 def test_the_best_is_the_newest_unless_it_is_clearly_worse():
     assert best_line([line(1, -0.10), line(2, -0.11)])["games"] == 2
     assert best_line([line(1, -0.10), line(2, -0.11), line(3, -0.3)])["games"] == 2
+
+
+def test_a_new_opponent_does_not_make_ruined_weights_the_best():
+    def against(games, opponent, win_rate):
+        baseline = {"opponent": "pipcount", "win_rate": win_rate, "win_rate_ci95": 0.03}
+        return {"games": games, "results": [baseline, {"opponent": opponent, "plies": 0, "ppg": -games, "ci95": 0.1}]}
+
+    assert best_line([against(1, "club", 0.99), against(2, "expert", 0.5)])["games"] == 1
+    assert best_line([against(1, "club", 0.99), against(2, "expert", 0.98)])["games"] == 2
 
 
 def test_a_week_of_weights_thins_out_but_keeps_the_best_and_the_newest(monkeypatch):
