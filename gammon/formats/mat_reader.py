@@ -25,39 +25,58 @@ _NO_DECISION = re.compile(r"\d\d:\s*(\?*|cannot move)|(wins|losses|resign).*", r
 class ReadMatch(NamedTuple):
     record: MatchRecord
     problems: list[str]  # each names its game and line, and says what became of the entry
+    assumed: list[str]  # of "cube" and "jacoby", the rules that nothing settles: they are taken as on and off
 
 
-def read_file(path: Path) -> list[ReadMatch]:
+class Rules(NamedTuple):
+    """For files that do not state them, such as gnubg's. None is unknown."""
+
+    cube: bool | None = None
+    jacoby: bool | None = None
+
+
+def read_file(path: Path, rules: Rules | None = None) -> list[ReadMatch]:
     text = read_text(path, LARGEST_FILE)
     try:
-        return read_matches(text)
+        return read_matches(text, rules)
     except InputError as fault:
         raise InputError(f"{path}: {fault}") from None
 
 
-def read_matches(text: str) -> list[ReadMatch]:
-    return [_read_match(match) for match in split_matches(text)]
+def read_matches(text: str, rules: Rules | None = None) -> list[ReadMatch]:
+    return [_read_match(match, rules or Rules()) for match in split_matches(text)]
 
 
-def _read_match(text: MatchText) -> ReadMatch:
+def _terms(text: MatchText, rules: Rules) -> tuple[Terms, list[str]]:
+    """What the file states or shows comes before `rules`. Also returns what neither settles."""
+    limit, tag = text.tags.get("cubelimit"), text.tags.get("jacoby")
+    cube = limit != "1" if limit else any(map(_has_double, text.games)) or rules.cube
+    jacoby = False if text.length or cube is False else tag == "on" if tag else rules.jacoby
+    # A Jacoby tag implies a cube, and in a match to one point it makes no difference.
+    cube = True if cube is None and (tag or jacoby or text.length == 1) else cube
+    assumed = [name for name, rule in Rules(cube, jacoby)._asdict().items() if rule is None]
+    return Terms(text.length, cube is not False, bool(jacoby)), assumed
+
+
+def _has_double(game: GameText) -> bool:
+    return any(entry.text.lower().startswith("doubles") for entry in game.entries)
+
+
+def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
     if text.tags.get("variation", "backgammon") != "backgammon":
         raise InputError(f"only backgammon can be read, not {text.tags['variation']!r}")
-    cube = text.tags.get("cubelimit") != "1"
-    terms = Terms(text.length, cube, jacoby=cube and not text.length and text.tags.get("jacoby") == "on")
+    terms, assumed = _terms(text, rules)
     if terms.length > LONGEST_MATCH:
         raise InputError(f"matches of up to {LONGEST_MATCH} points can be read, and this one has {terms.length}")
     names = next((game.names for game in text.games if game.names), None)
     if not names:
         raise InputError("the match has no game with a line of names and scores")
-    match = ReadMatch(
-        MatchRecord(names, terms), [f"line {s.line}: cannot read {s.text!r}; ignored" for s in text.strays]
-    )
+    strays = [f"line {stray.line}: cannot read {stray.text!r}; ignored" for stray in text.strays]
+    match = ReadMatch(MatchRecord(names, terms), strays, assumed)
     before = GameText(0, 0)
     for game in text.games:
         # After a gap in the file, only a double can show that the Crawford game is past.
-        past = game.number != before.number + 1 and any(
-            entry.text.lower().startswith("doubles") for entry in game.entries
-        )
+        past = game.number != before.number + 1 and _has_double(game)
         crawford = (
             is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
         )

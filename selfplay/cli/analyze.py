@@ -13,15 +13,28 @@ if TYPE_CHECKING:
     from gammon.formats.mat_reader import ReadMatch
     from gammon.players.search import Search
 
+_ASSUMED = {
+    "cube": "nobody doubles, and the file does not say if there was a cube. It is judged with one;"
+    " give --cube or --no-cube",
+    "jacoby": "the file does not say if the Jacoby rule was on, as it is by default in gnubg. It is judged without;"
+    " give --jacoby or --no-jacoby",
+}
+
 
 def analyze(
     files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Matches, as .mat or .txt.")],
     player: Annotated[str, typer.Option(help="The network that judges, and its depth.")] = ENGINE,
     mistakes: Annotated[int, typer.Option(min=0, help="How many of each player's worst mistakes to list.")] = 5,
+    cube: Annotated[
+        bool | None, typer.Option("--cube/--no-cube", help="Whether there was a cube, where a file does not say.")
+    ] = None,
+    jacoby: Annotated[
+        bool | None, typer.Option("--jacoby/--no-jacoby", help="Likewise for the Jacoby rule of money play.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Give each player's error rate, luck and worst mistakes in recorded matches."""
-    from gammon.formats.mat_reader import read_file
+    from gammon.formats.mat_reader import Rules, read_file
     from selfplay.arena.entrants import entered, search_of
 
     matches, failures = [], []
@@ -29,13 +42,13 @@ def analyze(
         search = search_of(entrant)
         for path in files:
             try:
-                found = read_file(path)
+                found = read_file(path, Rules(cube, jacoby))
             except InputError as fault:
                 say(f"gammon: {fault}", sys.stderr)
                 failures.append({"file": str(path), "error": str(fault)})
                 continue
             for match in found:
-                for problem in match.problems:
+                for problem in [*match.problems, *map(_ASSUMED.get, match.assumed)]:
                     say(f"{path}: {problem}", sys.stderr)
                 matches.append({"file": str(path), **_analysed(search, match, mistakes)})
                 if not json:
@@ -75,6 +88,7 @@ def _analysed(search: Search, match: ReadMatch, mistakes: int) -> dict[str, Any]
         "moves": sum(action.situation.dice is not None for game in record.games for action in game.actions),
         "players": players,
         "problems": match.problems,
+        "assumed": match.assumed,
     }
 
 

@@ -24,6 +24,7 @@ MOST_TRIALS = 10**6
 
 
 def hint(
+    context: typer.Context,
     position: Annotated[str, typer.Argument(help="An XGID, a Position ID, or POSITION:MATCH.")],
     dice: Annotated[list[str] | None, typer.Argument(help="Such as 31. With no dice, the cube decision.")] = None,
     player: Annotated[str, typer.Option(help="The network and its depth.")] = ENGINE,
@@ -36,6 +37,9 @@ def hint(
     json: Json = False,
 ) -> None:
     """Rank the plays of a position, or give its cube action."""
+    if "-h" in (position, *(dice or [])):  # no option here, since an XGID may begin that way
+        say(context.get_help())
+        return
     from gammon.formats.diagram import describe, diagram
     from gammon.formats.situation_ids import to_ids, to_xgid
 

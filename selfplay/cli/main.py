@@ -57,6 +57,7 @@ def main() -> None:
     log = logging.getLogger("gammon")
     log.handlers, log.propagate = [Talk()], False
     log.setLevel(logging.INFO)
+    logging.getLogger("bs4").setLevel(logging.ERROR)  # it takes an empty file for one that it cannot decode
     try:
         with on_signals(_stop):
             app(prog_name="gammon")

@@ -13,6 +13,7 @@ from training import launch
 
 from gammon.formats.fibs import write_board
 from gammon.formats.situation_ids import read_situation
+from gammon.rules.situation import Terms
 
 MATCH = (DATA / "match.mat").read_text(encoding="utf-8")
 
@@ -90,6 +91,7 @@ def test_hint_gives_the_cube_action_and_rollouts(command):
 
 
 def test_hint_in_words(command):
+    assert "--rollout" in command("hint", "-h").out == command("hint", "4HPwATDgc/ABMA", "-h").out
     assert "no double, take" in command("hint", "4HPwATDgc/ABMA", "--player", "expert").out
     assert "no legal play" in command("hint", "4HPwATDg8+ADQA", "66", "--player", "expert").out
 
@@ -115,6 +117,34 @@ def test_analysis_finds_the_planted_mistakes(command):
     assert ("double", "no double") in [(mistake["chosen"], mistake["better"]) for mistake in zoe["mistakes"]]
     assert all(read_situation(mistake["xgid"]).decider == 0 for mistake in zoe["mistakes"])
     assert south["luck"] > 0 > zoe["luck"]
+
+
+@pytest.mark.parametrize(
+    ("tag", "doubles", "options", "mode", "assumed"),
+    [
+        ("", True, [], Terms(), ["jacoby"]),
+        ("", True, ["--jacoby"], Terms(jacoby=True), []),
+        ("", True, ["--no-cube", "--no-jacoby"], Terms(), []),
+        ('; [Jacoby "Off"]', False, ["--jacoby"], Terms(), []),
+        ("", False, [], Terms(), ["cube", "jacoby"]),
+        ("", False, ["--no-cube"], Terms(cube=False), []),
+        ("", False, ["--jacoby"], Terms(jacoby=True), []),
+        ('; [CubeLimit "1"]', False, [], Terms(cube=False), []),
+    ],
+)
+def test_rules_that_a_money_session_leaves_open_are_asked_for(command, tag, doubles, options, mode, assumed):
+    game = MATCH[MATCH.index(" Game 1") : MATCH.index(" Game 2" if doubles else "  3) 66")]
+    Path("money.mat").write_text(f"{tag}\n 0 point match\n\n{game}", encoding="utf-8")
+    ran = command("analyze", "money.mat", "--player", "expert", "--json", *options)
+    (match,) = ran.json["matches"]
+    assert (match["mode"], match["assumed"], match["problems"]) == (str(mode), assumed, [])
+    assert [rule for rule in ("cube", "jacoby") if f"--no-{rule}" in ran.err] == assumed
+
+
+def test_an_empty_match_file_gets_one_message():
+    Path("empty.mat").touch()
+    _, err = launch("analyze", "empty.mat", "--player", "expert").communicate()
+    assert (err.startswith("gammon: empty.mat"), err.count("\n")) == (True, 1)
 
 
 def test_one_bad_file_does_not_stop_a_batch_and_names_stay_text(command):
