@@ -1,5 +1,6 @@
 """The picture of one or more runs: strength against time and games, loss, and throughput."""
 
+import warnings
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -33,4 +34,6 @@ def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
         axes.grid(alpha=0.25)
         axes.spines[["top", "right"]].set_visible(False)
     by_time.legend(loc="lower right")
-    figure.savefig(path)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a name's odd letters show as boxes
+        figure.savefig(path)

@@ -90,6 +90,8 @@ def bench(
     )
     if save and limit * (match or 1) > MOST_SAVED:
         raise InputError(f"--save keeps at most {MOST_SAVED:,} games or match points: give a smaller --games")
+    if save and save.exists() and not save.is_dir():
+        raise InputError(f"--save takes a folder, and {save} is a file")
     conditions = Conditions(
         terms, limit, precision, margin if test else None, judge, referee,
         save is not None, choose_device(device), usable_threads(CPU, threads),

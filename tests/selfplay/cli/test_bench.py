@@ -110,3 +110,15 @@ def test_saved_games_read_back_here_and_in_gnubg(command, gnubg, mode):
     assert not any(
         word in (printed.stdout + printed.stderr).lower() for word in ("warning", "unrecognised", "invalid", "doesn't")
     )
+
+
+def test_games_are_saved_only_to_a_folder(command):
+    Path("games.mat").write_text("mine")
+    ran = command("bench", "random", "--games", 2, "--save", "games.mat")
+    assert (ran.status, "takes a folder" in ran.err, Path("games.mat").read_text()) == (2, True, "mine")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_report_takes_a_name_that_its_font_lacks(command):
+    shutil.copytree(DATA / "stored" / "run-1", "试验")
+    assert command("report", "试验").status == 0
