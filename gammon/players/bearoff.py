@@ -5,6 +5,7 @@ soonest on average, and the same for the first checker, when playing to save the
 """
 
 import io
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from math import comb
@@ -29,11 +30,16 @@ _CHOOSE = np.array([[comb(n, k) for k in range(HOME + 1)] for n in range(CHECKER
 
 @cache
 def table() -> Array:
-    """float32 (POSITIONS, 2, MOST_ROLLS), by `index_of`. It is computed once and kept on disk."""
-    path = user_cache_path("gammon") / "bearoff-1.npy"
+    """float32 (POSITIONS, 2, MOST_ROLLS), by `index_of`."""
+    return kept_on_disk("bearoff-1.npy", solve)
+
+
+def kept_on_disk(name: str, compute: Callable[[], Array]) -> Array:
+    """A table that is computed once, and then read from the user's cache."""
+    path = user_cache_path("gammon") / name
     with suppress(OSError, ValueError, EOFError):
         return np.load(path)
-    solved = solve()
+    solved = compute()
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         np.save(buffer := io.BytesIO(), solved)

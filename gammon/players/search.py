@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gammon.errors import InputError
+from gammon.players import endings
 from gammon.players.bearoff import WithBearoff
 from gammon.players.cube import normalised, rolling_values, worth
 from gammon.players.evaluator import Evaluator, choose, equity, flipped
@@ -86,7 +87,7 @@ class CubeEquities(NamedTuple):
 
 
 class Search:
-    """A Player made from an Evaluator. With any search at all, bear-offs come from the table."""
+    """A Player made from an Evaluator. With any search at all, bear-offs come from tables."""
 
     def __init__(self, evaluator: Evaluator, plies: int = 0, breadth: Breadth | None = None) -> None:
         if not 0 <= plies <= DEEPEST:
@@ -170,7 +171,10 @@ class Search:
         """For the side on roll, given that it rolls without doubling."""
         if not plies:
             chances = self.evaluator.chances(boards)
-            return Appraisal(chances, rolling_values(boards, chances, stakes))
+            values = rolling_values(boards, chances, stakes)
+            if self.plies:
+                endings.correct(values, boards, stakes)
+            return Appraisal(chances, values)
         chances, values = np.empty((len(boards), 5), np.float32), np.empty(stakes.shape[:2], np.float32)
         over = results(boards) > 0
         if over.any():
