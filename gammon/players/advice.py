@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gammon.formats.notation import write_play
-from gammon.players.search import Search
+from gammon.players.search import Ranking, Search
 from gammon.rules.afterstates import legal_plays
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Situation
+
+FULLY_SEARCHED = 5  # plays, in every hint, however few it shows
 
 
 class RankedPlay(NamedTuple):
@@ -30,13 +32,17 @@ class CubeAdvice(NamedTuple):
     allowed: bool
 
 
-def ranked_plays(search: Search, situation: Situation, deep: int) -> list[RankedPlay]:
-    """Every legal play, best first; at least the first `deep` are searched to the full depth."""
+def ranking_of(search: Search, situation: Situation, deep: int = 0) -> Ranking:
+    """At least the first `deep` plays are searched to the full depth."""
+    boards, dice = np.array([situation.board]), np.array([situation.dice], np.int8)
+    return search.rank(boards, dice, situation.stakes[None], least=max(deep, FULLY_SEARCHED))
+
+
+def ranked_plays(search: Search, situation: Situation, deep: int = 0) -> list[RankedPlay]:
+    """Every legal play, best first."""
     assert situation.dice
     codes, _ = legal_plays(situation.board, situation.dice)
-    ranking = search.rank(
-        np.array([situation.board]), np.array([situation.dice], np.int8), situation.stakes[None], least=deep
-    )
+    ranking = ranking_of(search, situation, deep)
     return [
         RankedPlay(
             write_play(situation.board, codes[row]),
@@ -54,7 +60,9 @@ def cube_advice(search: Search, situation: Situation) -> CubeAdvice:
     cube = search.cube(np.array([situation.board]), situation.stakes[None])
     no_double, take, passed, chances = (column[0].tolist() for column in cube)
     answer, allowed = "take" if cube.should_take[0] else "pass", situation.may_double or situation.doubled
-    action = "double" if cube.should_double[0] else "no double" if answer == "take" else "too good"
+    action = (
+        "double" if cube.should_double[0] else "too good" if answer == "pass" or no_double > passed else "no double"
+    )
     return CubeAdvice(no_double, take, passed, chances, f"{action}, {answer}" if allowed else "cannot double", allowed)
 
 

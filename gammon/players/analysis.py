@@ -80,13 +80,13 @@ def _batch(situations: Sequence[Situation]) -> tuple[Array, Array]:
     return np.array([s.board for s in situations]), np.array([s.stakes for s in situations])
 
 
-def judge_plays(search: Search, plays: Sequence[tuple[int, Action]]) -> Iterator[Verdict]:
-    """A verdict on each unforced play, given with its game's number."""
+def judge_plays(search: Search, plays: Sequence[tuple[int, Action]], least: int = 0) -> Iterator[Verdict]:
+    """A verdict on each unforced play, given with its game's number. The `least` best are always searched in full."""
     for first in range(0, len(plays), _AT_ONCE):
         numbers, actions = zip(*plays[first : first + _AT_ONCE], strict=True)
         boards, stakes = _batch([action.situation for action in actions])
         dice, made = np.array([a.situation.dice for a in actions], np.int8), np.array([a.after for a in actions])
-        ranking = search.rank(boards, dice, stakes, include=made)
+        ranking = search.rank(boards, dice, stakes, include=made, least=least)
         best, chosen = ranking.best(), ranking.options.rows_of(made).nonzero()[0]
         for i in (ranking.options.counts > 1).nonzero()[0]:
             names = [name_play(boards[i], tuple(dice[i]), ranking.options.boards[row]) for row in (chosen[i], best[i])]

@@ -57,6 +57,12 @@ class Situation:
             raise InputError(f"the cube shows a power of two up to {HIGHEST_CUBE}, not {self.cube}")
         if self.doubled and self.dice:
             raise InputError("a double cannot be pending once the dice are rolled")
+        if self.doubled and (self.crawford or not self.terms.cube):
+            raise InputError(
+                f"a double cannot be pending in {'the Crawford game' if self.crawford else 'cubeless play'}"
+            )
+        if self.doubled and self.owner == self.decider:
+            raise InputError("a double cannot be pending from the side that does not own the cube")
         return self
 
     @property

@@ -1,6 +1,14 @@
 """Hints, the tutor's verdicts and the review of a game, in words."""
 
-from gammon.players.advice import CHANCES_HEADING, RankedPlay, chances_text, cube_advice, ranked_plays
+from gammon.players.advice import (
+    CHANCES_HEADING,
+    FULLY_SEARCHED,
+    RankedPlay,
+    chances_text,
+    cube_advice,
+    ranked_plays,
+    ranking_of,
+)
 from gammon.players.analysis import Verdict, judge_cubes, judge_plays, review
 from gammon.players.cube import normalised, worth
 from gammon.players.search import Search
@@ -19,7 +27,7 @@ class Coach:
         self._search = search
 
     def play_hint(self, situation: Situation) -> tuple[list[RankedPlay], str]:
-        plays = ranked_plays(self._search, situation, HINTS)[:HINTS]
+        plays = ranked_plays(self._search, situation)[:HINTS]
         lines = [f"{'Type a number to play it':<29}{'equity':>7}{'loss':>8}  {CHANCES_HEADING}"]
         for place, play in enumerate(plays, 1):
             loss = f"{play.equity - plays[0].equity:+.3f}" if place > 1 else ""
@@ -43,15 +51,20 @@ class Coach:
         if after is None:
             verdicts = judge_cubes(self._search, [(0, situation, choice)])
         else:
-            verdicts = judge_plays(self._search, [(0, Action("play", situation, after))])
+            verdicts = judge_plays(self._search, [(0, Action("play", situation, after))], FULLY_SEARCHED)
         return next((verdict for verdict in verdicts if verdict.loss >= MISTAKE), None)
 
     def least_resignation(self, situation: Situation) -> int:
         """The smallest size (1 to 3) that gives the computer all that it could expect by playing on."""
-        advice, stakes = cube_advice(self._search, situation), situation.stakes
+        stakes = situation.stakes
+        if situation.dice:
+            ranking = ranking_of(self._search, situation)
+            yours = float(ranking.equities[ranking.best()[0]])
+        else:
+            yours = cube_advice(self._search, situation).no_double
         for size in (1, 2):
             offered = -float(normalised(worth(-payout(size, stakes), stakes), stakes))
-            if offered >= -advice.no_double - RESIGNATION_SLACK:
+            if offered >= -yours - RESIGNATION_SLACK:
                 return size
         return 3
 

@@ -28,7 +28,7 @@ def hint(
     position: Annotated[str, typer.Argument(help="An XGID, a Position ID, or POSITION:MATCH.")],
     dice: Annotated[list[str] | None, typer.Argument(help="Such as 31. With no dice, the cube decision.")] = None,
     player: Annotated[str, typer.Option(help="The network and its depth.")] = ENGINE,
-    top: Annotated[int, typer.Option(min=1, max=50, help="How many plays to search in full and show.")] = 5,
+    top: Annotated[int, typer.Option(min=1, max=50, help="How many plays to show, each searched in full.")] = 5,
     cubeless: Annotated[bool, typer.Option("--cubeless", help="Rank the plays for a game without the cube.")] = False,
     rollout: Annotated[
         int | None, typer.Option(min=2, max=MOST_TRIALS, metavar="N", help="Also play each choice out N times.")
@@ -88,7 +88,7 @@ def _situation(position: str, words: list[str], cubeless: bool) -> Situation:
     if not situation.board.any(axis=1).all():
         raise InputError("this game is over: one side has borne off all its checkers")
     if cubeless:
-        situation = replace(situation, terms=replace(situation.terms, cube=False, jacoby=False))
+        situation = replace(situation, terms=replace(situation.terms, cube=False, jacoby=False)).checked()
     return situation.rolled(read_dice(" ".join(words))).checked() if words else situation
 
 

@@ -99,7 +99,7 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
         owner = None if pasted.owner is None else 1 - pasted.owner
         pasted = replace(pasted, player=1 - pasted.player, owner=owner, score=(pasted.score[1], pasted.score[0]))
     terms = Terms(pasted.terms.length, cube, jacoby or (cube and pasted.terms.jacoby))
-    return Setup(anchored(player), terms, to_xgid(pasted), own_dice)
+    return Setup(anchored(player), terms, to_xgid(replace(pasted, terms=terms).checked()), own_dice)
 
 
 @contextmanager

@@ -65,3 +65,21 @@ def test_janowskis_closed_forms():
     chances = [p, 0.165, 0, 0.09, 0]
     assert value(chances, cube=2, owner=1) == pytest.approx(2 * (p * (win + loss + x / 2) - loss), abs=2e-3)
     assert value(chances, cube=2, owner=0) == pytest.approx(2 * (p * (win + loss + x / 2) - loss - x / 2), abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("xgid", "action", "equities"),
+    [
+        ("-ABB------------------aac-:0:0", "double, pass", (0.745, 1.061)),
+        ("-BD--------------------bc-:1:1", "double, pass", (0.753, 1.034)),
+        ("-ABC------------------aad-:0:0", "double, take", (0.545, 0.557)),
+        ("-AAC------------------bb--:0:0", "no double, take", (-0.083, -0.309)),
+    ],
+)
+def test_the_last_rolls_of_a_money_game(xgid, action, equities):
+    found = advice(f"{xgid}:1:00:0:0:0:0:10", 2)
+    assert (found.action, (found.no_double, found.double_take)) == (action, pytest.approx(equities, abs=1e-3))
+
+
+def test_too_good_although_it_is_a_take():
+    assert advice("-B-B-aCAC---b-aa-a-cbbb-CA:1:-1:-1:00:4:8:0:11:10", 2).action == "too good, take"

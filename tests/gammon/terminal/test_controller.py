@@ -3,9 +3,11 @@ from pathlib import Path
 import pytest
 from samples import DATA, OPENING
 
+import selfplay
 from gammon.errors import InputError
 from gammon.formats.mat_reader import read_file
-from gammon.formats.situation_ids import to_xgid
+from gammon.formats.situation_ids import read_situation, to_xgid
+from gammon.players.advice import ranked_plays
 from gammon.players.search import Search
 from gammon.rules.situation import Terms
 from gammon.terminal import saves
@@ -74,6 +76,26 @@ def test_a_gammon_cannot_be_resigned_as_less(start):
     assert "accept a gammon" in tell(
         start("XGID=------E--------E-----E--b-:1:1:1:21:0:0:0:0:10".replace("-----E--b-", "E-------b-")), "resign"
     )
+
+
+@pytest.mark.parametrize(
+    ("xgid", "size"),
+    [
+        ("--CCCCB--A--------------a-:1:-1:1:65:0:3:0:7:10", 1),  # the roll saves the gammon
+        ("-BCBB-B---A---A----a-aBeb-:1:-1:1:65:0:0:0:0:10", 2),  # the shot is missed
+    ],
+)
+def test_a_resignation_counts_the_roll(network, xgid, size):
+    assert Coach(Search(network, 2)).least_resignation(read_situation(xgid)) == size
+
+
+def test_the_tutor_objects_to_what_the_hint_shows_as_a_mistake():
+    situation = read_situation("----BDD-B------A------bdB-:0:0:1:23:6:4:1:7:10")
+    search = Search(selfplay.load_network("default"), 2)
+    best, *others = Coach(search).play_hint(situation)[0]
+    assert ranked_plays(search, situation, 1)[0].play == best.play == "24/19"
+    for play in [*others, ranked_plays(Search(search.evaluator), situation)[0]]:
+        assert Coach(search).mistake(situation, "play", play.after).better == best.play
 
 
 def test_forced_moves_play_themselves_visibly(start):

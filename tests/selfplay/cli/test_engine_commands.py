@@ -103,6 +103,9 @@ def test_hint_in_words(command):
         ["4HPwATDgc/ABMA", "71"],
         ["4HPwATDgc/ABMA", "--player", "random"],
         [f"{OPENING}:0:0:1:00:0:0:0:64:10"],
+        [f"{OPENING}:0:0:1:D:0:4:1:5:10"],
+        [f"{OPENING}:1:-1:1:D:0:0:0:0:10"],
+        [f"{OPENING}:0:0:1:D:0:0:0:0:10", "--cubeless"],
     ],
 )
 def test_hint_mistakes(command, mistake):

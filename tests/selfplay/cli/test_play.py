@@ -74,6 +74,15 @@ def test_a_pasted_position_puts_the_person_on_roll(command):
     assert "5 pips, which these dice do not make" in ran.out
 
 
+def test_no_double_is_pending_without_a_cube(command):
+    assert "cubeless play" in command("play", "--no-cube", "--from", f"{OPENING}:0:0:1:D:0:0:0:0:10").err
+
+
+def test_an_export_states_its_rules(command):
+    command("play", "random", "--match", 5, typed="export mine.mat\n")
+    assert read_file(Path("mine.mat"))[0].assumed == []
+
+
 def test_ctrl_c_saves():
     game = launch("play", "random", "--plain", stdin=-1)
     while "cube 1" not in game.stdout.readline():
