@@ -27,6 +27,14 @@ def write_whole(path: Path, content: bytes, keep_as: Path | None = None) -> None
             draft.unlink()
 
 
+def claim(path: Path) -> bool:
+    """Create `path`, empty, unless it exists. Of several processes that try, only one succeeds."""
+    with writing(path), suppress(FileExistsError):
+        path.touch(exist_ok=False)
+        return True
+    return False
+
+
 def append(path: Path, content: bytes) -> None:
     """A crash may leave part of `content`."""
     with writing(path):

@@ -15,20 +15,23 @@ from gammon.rules.situation import Terms
 from selfplay.arena.statistics import Z95, Sample
 from selfplay.arena.table import Outcomes, Table
 
+_NO_RESULTS = Sample(step=2)  # from a win to a loss
+
 
 @dataclass(frozen=True)
 class Tally:
     """The result so far for seat 0. In match play a sample is a match, worth 1 or -1."""
 
-    raw: Sample = field(default_factory=Sample)
-    adjusted: Sample = field(default_factory=Sample)
+    raw: Sample = _NO_RESULTS
+    adjusted: Sample = _NO_RESULTS
     wins: int = 0
     sizes: Array = field(default_factory=lambda: np.zeros(7, np.int64))
 
     def plus(self, outcomes: Outcomes) -> Tally:
+        adjusted = replace(self.adjusted, step=0) if outcomes.luck.any() else self.adjusted
         return Tally(
             self.raw.plus(outcomes.result),
-            self.adjusted.plus(outcomes.result - outcomes.luck),
+            adjusted.plus(outcomes.result - outcomes.luck),
             self.wins + int((outcomes.result > 0).sum()),
             self.sizes + outcomes.sizes,
         )

@@ -21,10 +21,12 @@ class Sample:
     count: int = 0
     total: float = 0.0
     squares: float = 0.0
+    step: float = 0.0  # between the possible values, if they are so few that the others may not have been seen yet
 
     def plus(self, values: Array) -> Sample:
         values = np.asarray(values, np.float64)
-        return Sample(self.count + len(values), self.total + float(values.sum()), self.squares + float(values @ values))
+        total, squares = self.total + float(values.sum()), self.squares + float(values @ values)
+        return Sample(self.count + len(values), total, squares, self.step)
 
     @property
     def mean(self) -> float:
@@ -36,12 +38,15 @@ class Sample:
 
     @property
     def ci95(self) -> float:
-        """The half-width of the mean's 95% interval, by the first terms of Student's t."""
+        """The half-width of the mean's 95% interval, by the first terms of Student's t.
+
+        It is never less than a value that has not been seen could account for, by Clopper and Pearson's bound.
+        """
         if self.count < 2:
             return math.inf
         freedom = self.count - 1
         t = Z95 + 2.3723 / freedom + 2.8225 / freedom**2 + 2.556 / freedom**3
-        return t * math.sqrt(self.variance / self.count)
+        return max(t * math.sqrt(self.variance / self.count), self.step * (1 - 0.025 ** (1 / self.count)))
 
 
 def verdict(sample: Sample, margin: float) -> Literal["stronger", "weaker", "undecided"]:

@@ -107,7 +107,8 @@ def bench(
         save.mkdir(parents=True, exist_ok=True)
 
     seed = secrets.randbelow(10**9) if seed is None else seed
-    results, stopped = [], None
+    results = []
+    stopped: Stopped | OSError | None = None
     with thread_pool(conditions.threads) as pool:
         for index, names in enumerate(pairings):
             # A ladder's fit needs independent results; elsewhere a pairing's dice are its seed's.
@@ -122,8 +123,11 @@ def bench(
                 say(f"Left out, since the run has thinned its weights meanwhile: {fault}", sys.stderr)
             if encounter.tally.raw.count:
                 results.append(encounter.result())
-                if save:
-                    _save(encounter, save)
+                try:
+                    if save:
+                        _save(encounter, save)
+                except OSError as fault:  # the figures are still worth showing
+                    stopped = fault
             if stopped:
                 break
             if precision and encounter.tally.raw.count and encounter.tally.adjusted.ci95 > precision:
@@ -158,10 +162,10 @@ def _play(encounter: Encounter, conditions: Conditions, pool: Executor, place: s
 
 
 def _save(encounter: Encounter, folder: Path) -> None:
-    """Under the next free numbers: nothing in the folder is overwritten."""
-    from gammon.files import write_whole
+    """Under the next free numbers: nothing in the folder is overwritten, even by two commands at once."""
+    from gammon.files import claim, write_whole
     from gammon.formats.mat_writer import write_match
 
-    free = (path for number in count(1) if not (path := folder / f"{number:05}.mat").exists())
+    free = filter(claim, (folder / f"{number:05}.mat" for number in count(1)))
     for record, path in zip(encounter.records(), free, strict=False):
         write_whole(path, write_match(record).encode())

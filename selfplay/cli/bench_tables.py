@@ -45,12 +45,15 @@ def _notes(result: Result) -> list[str]:
             f"Test: {player} against {opponent} is undecided after {result['games']:,}."
             if test["verdict"] == "undecided"
             else f"Test: {player} is {test['verdict']} than {opponent}"
-            f" (wrong at most {test['error_rate']:.0%} of the time if they differ by {test['margin']:g} or more)."
+            f" (wrong at most {test['error_rate']:.0%} of the time if they differ by {test['margin']:g} or more).\n"
+            "Closer players, even equal ones, get either verdict. The test stops on a lead, so the figures above"
+            " overstate the gap: to measure it, use --precision."
         )
     for name, key in ((player, "errors"), (opponent, "opponent_errors")):
         if errors := result.get(key):
+            width = "?" if errors["ci95"] is None else f"{errors['ci95']:.2f}"
             notes.append(
-                f"Error rate of {name}: {errors['rate']:.2f} ± {errors['ci95'] or 0:.2f} thousandths of a point"
+                f"Error rate of {name}: {errors['rate']:.2f} ± {width} thousandths of a point"
                 f" over {errors['decisions']:,} unforced plays, by {result['referee_facts']['name']}."
             )
     return notes

@@ -1,3 +1,4 @@
+import errno
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from samples import DATA
 
+from gammon.formats import mat_writer
 from gammon.formats.mat_reader import read_file
 from selfplay.arena.bench import Conditions
 
@@ -122,3 +124,32 @@ def test_games_are_saved_only_to_a_folder(command):
 def test_a_report_takes_a_name_that_its_font_lacks(command):
     shutil.copytree(DATA / "stored" / "run-1", "试验")
     assert command("report", "试验").status == 0
+
+
+def test_two_commands_save_to_one_folder(command, monkeypatch):
+    def meanwhile(record, real=mat_writer.write_match):
+        monkeypatch.setattr(mat_writer, "write_match", real)
+        assert command("bench", "pipcount", "--against=random", "--match=1", "--games=3", "--save=out").status == 0
+        return real(record)
+
+    monkeypatch.setattr(mat_writer, "write_match", meanwhile)
+    assert command("bench", "random", "--against=pipcount", "--match=1", "--games=3", "--save=out").status == 0
+    firsts = sorted(read_file(path)[0].record.names[0] for path in Path("out").iterdir())
+    assert firsts == ["pipcount"] * 9 + ["random"] * 3
+
+
+def test_results_are_shown_although_they_cannot_be_saved(command, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    ran = command("bench", "random", "--games=2", "--save=out")
+    assert (ran.status, "points/game" in ran.out, "No space left" in ran.err) == (1, True, True)
+
+
+def test_no_interval_is_narrower_than_its_games_allow(command):
+    (result,) = command("bench", "expert", "--against=random", "--match=5", "--games=20", "--seed=1", "--json").json[
+        "results"
+    ]
+    assert (result["ppg"], result["ci95"]) == (1, pytest.approx(0.337, abs=1e-3))  # a win rate of 83.2% or more
+    assert "± ? thousandths" in command("bench", "club", "--games=1", "--referee=expert").out
