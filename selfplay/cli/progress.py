@@ -9,10 +9,10 @@ from tqdm import tqdm
 
 from selfplay.arena.metrics import Line, best_line
 from selfplay.cli.console import clock, interval, say
+from selfplay.network.weights import BEST
 from selfplay.training.checkpoint import Totals
 from selfplay.training.cluster import Cluster
 from selfplay.training.run import Run
-from selfplay.training.run_directory import BEST
 
 PATIENCE_SECONDS, LEAST_WIN_RATE = 60, 0.75  # by then, any run that learns beats `random` this often
 

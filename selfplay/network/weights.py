@@ -19,6 +19,7 @@ from selfplay.network.pruner import PRUNER_INPUTS
 WEIGHTS = Format("gammon weights", 1)
 SUFFIX = ".safetensors"
 HISTORY = "weights"  # the folder of a run directory that holds its weights files
+BEST = f"best{SUFFIX}"  # beside that folder
 LARGEST_FILE = 2**30
 
 
@@ -96,6 +97,6 @@ def find_weights(name: str | os.PathLike[str]) -> Path:
         return path
     if not path.is_dir():
         raise InputError(f"{str(name)!r} is not a file, a run directory or a shipped network ({', '.join(shipped())})")
-    if not (files := history(path)):
+    if not (files := history(path) or list(path.glob(BEST))):
         raise InputError(f"{path} is not a run directory with a checkpoint: name one, or a single weights file")
     return files[-1]

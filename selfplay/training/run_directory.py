@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 from filelock import FileLock, Timeout
 
 from gammon.errors import InputError
 from gammon.files import UNFINISHED, append, read_text, write_whole, writing
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
-from selfplay.network.weights import HISTORY, SUFFIX, history
+from selfplay.network.weights import BEST, HISTORY, SUFFIX, history
 from selfplay.training.checkpoint import Checkpoint
 from selfplay.training.recipe import LARGEST_RECIPE, Recipe, Settings, read_settings
 
-RECIPE, BEST, SET_ASIDE, LOCK = "recipe.toml", f"best{SUFFIX}", "set-aside", ".lock"
+RECIPE, SET_ASIDE, LOCK = "recipe.toml", "set-aside", ".lock"
 CHECKPOINTS = f"checkpoint{SUFFIX}", f"checkpoint-previous{SUFFIX}"
 VERSION, STAMP, CHOSEN = 1, "# gammon run directory, format", "# Left to gammon:"
 NEWEST_KEPT, SPACING = 3, 1.15  # older weights thin out to this ratio of games between neighbours
@@ -36,8 +36,11 @@ class RunDirectory:
         stamp = re.search(f"{STAMP} ([0-9]{{1,9}})", self._recipe_text())
         if stamp and int(stamp[1]) > VERSION:
             raise InputError(f"{self.path} was made by a newer gammon")
-        if stamp or all((self.path / name).is_file() for name in (RECIPE, CHECKPOINTS[0])):
-            return read_settings(self.path / RECIPE)
+        recipe, checkpoint = self.path / RECIPE, self.path / CHECKPOINTS[0]
+        if not recipe.exists() and checkpoint.is_file():
+            return Checkpoint.unpack(checkpoint.read_bytes(), checkpoint).settings
+        if stamp or checkpoint.is_file():
+            return read_settings(recipe)
         ours = {LOCK, RECIPE + UNFINISHED}
         if self.path.exists() and (not self.path.is_dir() or {entry.name for entry in self.path.iterdir()} - ours):
             raise InputError(f"{self.path} exists and is not a run directory: name a new or an empty folder")
@@ -55,12 +58,15 @@ class RunDirectory:
             yield
 
     def write_recipe(self, settings: Settings, recipe: Recipe) -> None:
-        """The user's own comment lines, the settings that were given, and as comments all the others in force."""
-        ours = (STAMP, CHOSEN, *(f"# {key} = " for key in recipe.settings()))
-        old = map(str.strip, self._recipe_text().splitlines())
-        notes = [line for line in old if line.startswith("#") and not line.startswith(ours)]
+        """The settings that were given, with the user's own comments, then as comments all the others in force."""
+        given, _, after = self._recipe_text().replace("\r\n", "\n").partition(f"{CHOSEN}\n")
+        own = re.sub(f"(?m)^{STAMP} [0-9]+\n", "", given) + re.sub(r'(?m)^# \w+ = (\[.*]|".*"|\S+)$', "", after).strip()
+        document = tomlkit.parse(own)
+        for key in document.keys() - settings.keys():
+            del document[key]
+        document.update({key: value for key, value in settings.items() if document.get(key) != value})
         others = [f"# {key} = {json.dumps(value)}" for key, value in recipe.settings().items() if key not in settings]
-        lines = [f"{STAMP} {VERSION}", *notes, tomli_w.dumps(settings), CHOSEN, *others, ""]
+        lines = [f"{STAMP} {VERSION}", document.as_string().strip(), "", CHOSEN, *others, ""]
         write_whole(self.path / RECIPE, "\n".join(lines).encode())
 
     def load(self) -> Checkpoint | None:
@@ -115,9 +121,9 @@ class RunDirectory:
         else:
             self.metrics.append(line)
             append(self.path / METRICS, _encoded(line))
-        kept = {int(path.stem) for path in history(self.path)}
-        best = self.weights_path((best_line([old for old in self.metrics if old["games"] in kept]) or line)["games"])
-        write_whole(self.path / BEST, best.read_bytes())
+        best = self.weights_path((best_line(self.metrics) or line)["games"])
+        if best.exists():  # or else the user has cleared the folder, and the copy is all that is left
+            write_whole(self.path / BEST, best.read_bytes())
         floor = 0.0
         for path in history(self.path)[:-NEWEST_KEPT]:
             if int(path.stem) >= floor:

@@ -1,5 +1,6 @@
 """`gammon train` as users run it."""
 
+import re
 import shutil
 import sys
 import time
@@ -18,7 +19,7 @@ from selfplay.network.network import Network
 from selfplay.network.weights import history, pack_weights, read_weights
 from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkpoint import Checkpoint, Totals
-from selfplay.training.recipe import Recipe
+from selfplay.training.recipe import Recipe, read_settings
 from selfplay.training.run_directory import RunDirectory
 
 RUN = Path("run")
@@ -71,16 +72,37 @@ def test_a_changed_recipe_is_never_silently_ignored(command):
         lambda text: f"# My notes on the run with the wider network, from last Tuesday\n{text}".encode(),
         lambda text: f"{text}\n  # My notes\n".replace("\n", "\r\n").encode("utf-16"),
         lambda text: ("# My notes\n" + text.partition("\n")[2]).encode(),
+        lambda text: re.sub("(?m)^games = .*", r"\g<0>  # My notes", text).encode(),
+        lambda text: text.replace("# lambda = 0.7", "lambda = 0.5 # My notes").encode(),
+        lambda text: f"{text}# lambda = 0.3 was worse # My notes".encode(),
     ],
 )
 def test_a_recipe_edited_by_hand_resumes_and_keeps_its_notes(command, edit):
     shutil.copytree(DATA / "stored" / "run-1", RUN)
     recipe = RUN / "recipe.toml"
     recipe.write_bytes(edit(recipe.read_text()))
-    assert command("train", RUN).status == 0
+    assert command("train", RUN, "--games", metrics(RUN)[-1]["games"] + 1).status == 0
     rewritten = recipe.read_text()
     assert command("train", RUN).status == 0
     assert (recipe.read_text(), rewritten.count("# My notes")) == (rewritten, 1)
+
+
+def test_a_run_goes_on_without_its_recipe(command):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    settings = read_settings(RUN / "recipe.toml")
+    (RUN / "recipe.toml").unlink()
+    assert command("train", RUN).status == 0
+    assert read_settings(RUN / "recipe.toml") == settings
+
+
+def test_the_best_weights_outlive_a_cleared_folder(command):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    shutil.copy(history(RUN)[-1], RUN / "best.safetensors")
+    shutil.rmtree(RUN / "weights")
+    best = read_weights(RUN)
+    ran = command("train", RUN, "--games", best.games + 300, "--set=learning_rate=10")
+    assert f"stronger after {best.games:,} games" in ran.out
+    assert read_weights(RUN / "best.safetensors").sha256 == best.sha256
 
 
 @pytest.mark.parametrize("version", [2, 10])
