@@ -47,6 +47,7 @@ def kinds(boards: Array) -> dict[str, Array]:
         "bearing off with contact": home & contact,
         "bearing off without": home & ~contact,
         "other races": ~home & ~contact,
+        "risking a backgammon": boards[:, 0, 18:].any(1) & (boards[:, 1].sum(1) <= 8),
     }
 
 
