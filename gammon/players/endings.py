@@ -31,7 +31,8 @@ def table() -> Array:
 
 def correct(values: Array, boards: Array, stakes: Array) -> None:
     """Make `rolling_values` exact wherever the table has them."""
-    if ((stakes[:, 0, AWAY] == 0) & (stakes[:, 0, FROZEN] == 0)).any():  # other play never needs to load it
+    money = (stakes[:, 0, AWAY] == 0) & (stakes[:, 0, FROZEN] == 0)
+    if money.any() and (boards.sum((1, 2), np.int8) <= 2 * MOST_CHECKERS).any():  # other play never waits for it
         _correct(boards, stakes, table(), values)
 
 
