@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
@@ -24,6 +25,8 @@ PLAYER_HELP = (
 ENGINE = "default@2"  # the player for hints, analysis and games, unless another is named
 DEFAULT_RUN = Path("runs/default")
 LARGEST_SEED = 2**63 - 1
+
+tqdm.set_lock(threading.RLock())  # its own is one between processes, which starts a helper that complains after a kill
 
 
 class DeviceName(StrEnum):

@@ -28,6 +28,7 @@ def test_a_run_that_was_stopped_and_killed_ends_as_an_unbroken_one(command):
         wait_for(lambda logged=logged: len(metrics(RUN)) > logged, trainer)
         trainer.send_signal(number)
         out, err = trainer.communicate()
+        assert "Warning" not in err
         if number != signal.SIGKILL:
             assert (trainer.returncode, "Traceback" in err) == (128 + number, False)
             assert f"gammon train {RUN}" in out
