@@ -35,6 +35,21 @@ def claim(path: Path) -> bool:
     return False
 
 
+@contextmanager
+def exclusively(lock: Path, refusal: str) -> Iterator[None]:
+    """Hold `lock`, which ends with the process, or refuse if another process has it."""
+    from filelock import FileLock, Timeout
+
+    with writing(lock.parent):
+        lock.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(lock).acquire(timeout=1)
+        except Timeout:
+            raise InputError(refusal) from None
+    with held:
+        yield
+
+
 def append(path: Path, content: bytes) -> None:
     """A crash may leave part of `content`."""
     with writing(path):

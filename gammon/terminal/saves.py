@@ -4,15 +4,14 @@ import hashlib
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from gammon.errors import InputError
-from gammon.files import read_text, write_whole, writing
+from gammon.files import exclusively, read_text, write_whole
 from gammon.terminal.game import Event, Game, Setup
 
 VERSION = 1
@@ -40,17 +39,11 @@ def fresh_path(place: Path, suffix: str) -> Path:
     return place / f"{time.strftime('%Y-%m-%d-%H%M')}-{secrets.token_hex(3)}{suffix}"
 
 
-@contextmanager
-def held(path: Path) -> Iterator[None]:
+def held(path: Path) -> AbstractContextManager[None]:
     """One terminal at a time plays a game, or each would save over the other's moves."""
     name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:16]
-    with writing(folder()):
-        try:
-            lock = FileLock(folder().with_name("locks") / name).acquire(timeout=1)
-        except Timeout:
-            raise InputError(f"{path} is open in another terminal: quit it there, or start a game with --new") from None
-    with lock:
-        yield
+    refusal = f"{path} is open in another terminal: quit it there, or start a game with --new"
+    return exclusively(folder().with_name("locks") / name, refusal)
 
 
 def save(game: Game, path: Path) -> None:

@@ -3,15 +3,13 @@
 import json
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 import tomlkit
-from filelock import FileLock, Timeout
 
 from gammon.errors import InputError
-from gammon.files import UNFINISHED, append, read_text, write_whole, writing
+from gammon.files import UNFINISHED, append, exclusively, read_text, write_whole
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
 from selfplay.network.weights import BEST, HISTORY, SUFFIX, history
@@ -46,16 +44,8 @@ class RunDirectory:
             raise InputError(f"{self.path} exists and is not a run directory: name a new or an empty folder")
         return None
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        with writing(self.path):
-            self.path.mkdir(parents=True, exist_ok=True)
-            try:
-                held = FileLock(self.path / LOCK).acquire(timeout=1)
-            except Timeout:
-                raise InputError(f"another trainer is running in {self.path}") from None
-        with held:
-            yield
+    def locked(self) -> AbstractContextManager[None]:
+        return exclusively(self.path / LOCK, f"another trainer is running in {self.path}")
 
     def write_recipe(self, settings: Settings, recipe: Recipe) -> None:
         """The settings that were given, with the user's own comments, then as comments all the others in force."""
