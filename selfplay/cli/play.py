@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from gammon.terminal.controller import Controller
     from gammon.terminal.game import Game, Setup
 
+AN_ENDING = "XGID=-ABB------------------aac-:0:0:1:00:0:0:0:0:10"
+
 
 def play(
     player: Annotated[str | None, typer.Argument(help=f"{PLAYER_HELP}.  [default: {ENGINE}]")] = None,
@@ -38,6 +40,7 @@ def play(
     if list_saved:
         say(_listing())
         return
+    from gammon.formats.situation_ids import read_situation
     from gammon.players.player import one_play
     from gammon.players.search import Search
     from gammon.rules.situation import Situation
@@ -54,7 +57,8 @@ def play(
         entered(ENGINE) as coach,
     ):
         # Any compiling happens here, where it can be announced, and not behind the board.
-        one_play(Search(search_of(coach).evaluator, 1), Situation(dice=(2, 1)))
+        for sample in (Situation(), read_situation(AN_ENDING)):
+            one_play(Search(search_of(coach).evaluator, 1), sample.rolled((2, 1)))
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
         if game.events:
             controller.recap()
