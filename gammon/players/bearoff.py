@@ -47,13 +47,13 @@ def kept_on_disk(name: str, compute: Callable[[], Array]) -> Array:
     return solved
 
 
-def home_boards() -> Array:
-    """Every home board, as side 0 of int8 (POSITIONS, 2, 25), fewest pips first."""
+def home_boards(most: int = CHECKERS) -> Array:
+    """Every home board of up to `most` checkers, as side 0 of int8 (n, 2, 25), fewest pips first."""
     counts = np.zeros((1, 0), np.int8)
     for _ in range(HOME):
-        room = CHECKERS - counts.sum(1)
-        counts = np.concatenate([np.insert(counts[room >= n], 0, n, axis=1) for n in range(CHECKERS + 1)])
-    boards = np.zeros((POSITIONS, 2, 25), np.int8)
+        room = most - counts.sum(1)
+        counts = np.concatenate([np.insert(counts[room >= n], 0, n, axis=1) for n in range(most + 1)])
+    boards = np.zeros((len(counts), 2, 25), np.int8)
     boards[:, 0, :HOME] = counts
     return boards[pip_counts(boards[:, 0]).argsort(kind="stable")]
 
@@ -64,11 +64,16 @@ def solve() -> Array:
     return rolls
 
 
-def mean_rolls(counts: Array) -> Array:
-    """The expected rolls to bear off each of the home boards `counts`, int8 (n, 25)."""
+def indices(counts: Array) -> Array:
+    """`index_of` each of the home boards `counts`, int8 (n, 25). Fewer checkers have lower ones."""
     rows = np.empty(len(counts), np.int64)
     _indices(np.ascontiguousarray(counts), rows)
-    return table()[rows, ALL_OFF] @ np.arange(MOST_ROLLS, dtype=np.float32)
+    return rows
+
+
+def mean_rolls(counts: Array) -> Array:
+    """The expected rolls to bear off each of the home boards `counts`."""
+    return table()[indices(counts), ALL_OFF] @ np.arange(MOST_ROLLS, dtype=np.float32)
 
 
 class WithBearoff:

@@ -1,100 +1,134 @@
-"""Exact money equities with the cube, for bear-offs of up to six checkers a side.
+"""Exact equities with the cube, for the last few checkers of a bear-off.
 
 So near the end, one roll can take a position from no double to a pass, and no fixed cube efficiency fits.
+Nor can there be a gammon, so the tables hold normalised equities: a win is 1, whatever it is worth.
 """
 
-from functools import cache
-from math import comb
+from functools import cache, lru_cache
+from itertools import product
 
 import numpy as np
 
-from gammon.players.bearoff import home_boards, index_of, kept_on_disk
-from gammon.rules.board import BAR, HOME, checkers_between
+from gammon.players.bearoff import home_boards, indices, kept_on_disk
+from gammon.players.cube import normalised, worth
+from gammon.rules.afterstates import afterstates
+from gammon.rules.board import HOME
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
-from gammon.rules.generator import generate, make_play, survey
 from gammon.rules.kernels import Array, kernel, routine
-from gammon.rules.stakes import AWAY, CUBE, FROZEN, OURS, OWNER, THEIRS
+from gammon.rules.stakes import (
+    AWAY,
+    CENTRED,
+    CUBE,
+    FROZEN,
+    OURS,
+    OWNER,
+    THEIR_AWAY,
+    THEIRS,
+    doubled,
+    may_double,
+    turned,
+)
 
-MOST_CHECKERS = 6
-POSITIONS = comb(MOST_CHECKERS + HOME, HOME)  # they have the lowest indices of all home boards
-_MOST_PLAYS = comb(MOST_CHECKERS + 3, 4)  # four steps drawn from so many checkers, with repeats
+type Score = tuple[int, int]
+"""The points that the leader needs, and then the trailer."""
 
-
-@cache
-def table() -> Array:
-    """float32 (POSITIONS, POSITIONS, 3): the equity of rolling without doubling first.
-
-    The axes are `index_of` the side on roll, that of the other side, and the cube's owner less `THEIRS`.
-    """
-    return kept_on_disk("endings-1.npy", solve)
+MONEY: Score = (0, 0)
+MONEY_CHECKERS, MATCH_CHECKERS = 6, 4  # a side, at most. Matches have fewer, since every score needs its own table
+_OWNERS = (THEIRS, CENTRED, OURS)
 
 
 def correct(values: Array, boards: Array, stakes: Array) -> None:
-    """Make `rolling_values` exact wherever the table has them."""
-    money = (stakes[:, 0, AWAY] == 0) & (stakes[:, 0, FROZEN] == 0)
-    if money.any() and (boards.sum((1, 2), np.int8) <= 2 * MOST_CHECKERS).any():  # other play never waits for it
-        _correct(boards, stakes, table(), values)
+    """Make `rolling_values` exact wherever a table has them."""
+    rows = (boards.sum((1, 2), np.int8) <= 2 * MONEY_CHECKERS).nonzero()[0]
+    if not len(rows):
+        return
+    checkers, first = boards[rows].sum(2), stakes[rows, 0]
+    few = (checkers.min(1) > 0) & (checkers.max(1) <= np.where(first[:, AWAY], MATCH_CHECKERS, MONEY_CHECKERS))
+    rows = rows[few & (first[:, FROZEN] == 0) & ~boards[rows, :, HOME:].any((1, 2))]
+    scores = np.sort(stakes[rows, 0, AWAY : THEIR_AWAY + 1])
+    for score in set(map(tuple, scores.tolist())):
+        here = rows[(scores == score).all(1)]
+        ours, theirs = (indices(boards[here, side])[:, None] for side in (0, 1))
+        equities = table(score)[ours, theirs, _planes(stakes[here], score)]
+        values[here] = _values(equities, stakes[here])
 
 
-def solve() -> Array:
-    boards = home_boards()
-    equities = np.zeros((POSITIONS, POSITIONS, 3), np.float32)
-    successors = np.full((POSITIONS, len(ROLLS), _MOST_PLAYS), -1, np.int16)
-    few = boards[boards[:, 0].sum(1) <= MOST_CHECKERS]
-    _solve(few, np.empty(_MOST_PLAYS, np.int64), np.empty((2, BAR), np.int8), successors, equities)
-    return equities
+@lru_cache(maxsize=64)  # of 6 MB at most, for a match
+def table(score: Score) -> Array:
+    """float32 (n, n, planes): the equity of rolling without doubling first.
+
+    The axes are the `indices` of the side on roll, those of the other side, and the stakes' `_planes`.
+    """
+    return kept_on_disk("endings-1.npy", lambda: solve(MONEY)) if score == MONEY else solve(score)
+
+
+def solve(score: Score) -> Array:
+    order, offsets, successors = _moves(MONEY_CHECKERS if score == MONEY else MATCH_CHECKERS)
+    cubes = 1 << np.arange(_levels(score))
+    sides = dict.fromkeys([score, score[::-1]])
+    stakes = np.array([[cube, owner, *away, 0, 0] for away, cube, owner in product(sides, cubes, _OWNERS)], np.int16)
+    # What a take is worth to the doubler is linear in the equity at the higher cube.
+    taken = doubled(stakes)
+    even, won = (normalised(_values(equity, taken), stakes) for equity in (0, 1))
+    take = np.where(may_double(stakes), [even, won - even], [[-1], [0]]).astype(np.float32)
+    links = np.stack([_planes(turned(stakes), score), _planes(taken, score)])
+    rolling = np.zeros((len(order), len(order), len(stakes)), np.float32)
+    _solve(order, offsets, successors, links, take, np.empty_like(take[0]), np.ones_like(rolling), rolling)
+    return rolling
+
+
+def _levels(score: Score) -> int:
+    """How many values of the cube differ. In a match the last is dead, and for money all are like the first."""
+    return 1 + max(score[1] - 1, 0).bit_length()
+
+
+def _planes(stakes: Array, score: Score) -> Array:
+    levels, trailing = _levels(score), stakes[..., AWAY] > stakes[..., THEIR_AWAY]
+    level = np.log2(stakes[..., CUBE]).astype(np.int64).clip(max=levels - 1)
+    return (trailing * levels + level) * len(_OWNERS) + stakes[..., OWNER] - THEIRS
+
+
+def _values(equities: Array | int, stakes: Array) -> Array:
+    """The inverse of `normalised`."""
+    win, loss = worth(stakes[..., CUBE], stakes), worth(-stakes[..., CUBE], stakes)
+    return (win + loss + equities * (win - loss)) / 2
+
+
+@cache
+def _moves(checkers: int) -> tuple[Array, Array, Array]:
+    """The home boards of so many checkers, fewest pips first, and where each one's plays of each roll lead."""
+    boards = home_boards(checkers)
+    options = afterstates(boards, np.tile(ROLLS, (len(boards), 1)))
+    return indices(boards[:, 0]), options.offsets, indices(options.boards[:, 1])
 
 
 @routine
-def _has_few(board: Array, side: int) -> bool:
-    return 0 < checkers_between(board, side, 1, HOME) <= MOST_CHECKERS and not checkers_between(
-        board, side, HOME + 1, BAR
-    )
-
-
-@kernel
-def _correct(worker: int, workers: int, boards: Array, stakes: Array, equities: Array, values: Array) -> None:
-    for i in range(worker, len(boards), workers):
-        board = boards[i]
-        if stakes[i, 0, AWAY] == 0 and not stakes[i, 0, FROZEN] and _has_few(board, 0) and _has_few(board, 1):
-            exact = equities[index_of(board[0]), index_of(board[1])]
-            for k in range(stakes.shape[1]):
-                values[i, k] = stakes[i, k, CUBE] * exact[stakes[i, k, OWNER] - THEIRS]
-
-
-@routine
-def _turn_equity(rolling: Array, owner: int) -> float:
-    """With the chance to double first."""
-    held = float(rolling[owner - THEIRS])
-    return held if owner == THEIRS else max(held, min(2.0 * rolling[0], 1.0))
-
-
-@routine
-def _solve_pair(ours: int, theirs: int, successors: Array, equities: Array) -> None:
-    for owner in range(THEIRS, OURS + 1):
-        total = 0.0
-        for roll in range(len(ROLLS)):
-            best = -2.0
-            for there in successors[ours, roll]:
-                if there < 0:
-                    break
-                best = max(best, -_turn_equity(equities[theirs, there], -owner) if there else 1.0)
-            total += ROLL_CHANCES[roll] * best
-        equities[ours, theirs, owner - THEIRS] = total
+def _roll(offsets: Array, successors: Array, played: Array, best: Array, rolling: Array) -> None:
+    for roll in range(len(ROLLS)):
+        best[:] = -1
+        for row in range(offsets[roll], offsets[roll + 1]):
+            after = played[successors[row]]
+            for plane in range(len(best)):
+                best[plane] = max(best[plane], after[plane])
+        for plane in range(len(best)):
+            rolling[plane] += ROLL_CHANCES[roll] * best[plane]
 
 
 @kernel
 def _solve(
-    _worker: int, _workers: int, boards: Array, plays: Array, after: Array, successors: Array, equities: Array
-) -> None:
-    """In order of pips, on one worker: every play leads to a pair that is already solved."""
-    for i in range(1, len(boards)):
-        here, surveyed = index_of(boards[i, 0]), survey(boards[i])
-        for roll in range(len(ROLLS)):
-            for k in range(generate(surveyed, ROLLS[roll, 0], ROLLS[roll, 1], plays)):
-                make_play(boards[i], plays[k], after)
-                successors[here, roll, k] = index_of(after[1])
-        for j in range(1, i + 1):
-            other = index_of(boards[j, 0])
-            _solve_pair(here, other, successors, equities)
-            _solve_pair(other, here, successors, equities)
+    _worker: int, _workers: int, order: Array, offsets: Array, successors: Array, links: Array, take: Array,
+    best: Array, played: Array, rolling: Array,
+) -> None:  # fmt: skip
+    """In order of pips, on one worker: every play leads to a pair that is already solved.
+
+    `played` is for the side that has just moved, before the other may double. It stays 1 where that side is off.
+    """
+    for i in range(1, len(order)):
+        for k in range(2 * i - 1):  # both ways round with each earlier board, and then with itself
+            mover, other = (i, 1 + k // 2) if k % 2 else (1 + k // 2, i)
+            ours, theirs = order[mover], order[other]
+            equities = rolling[ours, theirs]
+            _roll(offsets[mover * len(ROLLS) :], successors, played[theirs], best, equities)
+            for plane in range(len(best)):
+                double = min(take[0, plane] + take[1, plane] * equities[links[1, plane]], 1)
+                played[ours, theirs, links[0, plane]] = -max(equities[plane], double)

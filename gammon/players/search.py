@@ -169,12 +169,16 @@ class Search:
 
     def _appraise(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
         """For the side on roll, given that it rolls without doubling."""
-        if not plies:
+        if plies:
+            chances, values = self._over_rolls(boards, stakes, plies)
+        else:
             chances = self.evaluator.chances(boards)
             values = rolling_values(boards, chances, stakes)
-            if self.plies:
-                endings.correct(values, boards, stakes)
-            return Appraisal(chances, values)
+        if self.plies:
+            endings.correct(values, boards, stakes)
+        return Appraisal(chances, values)
+
+    def _over_rolls(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
         chances, values = np.empty((len(boards), 5), np.float32), np.empty(stakes.shape[:2], np.float32)
         over = results(boards) > 0
         if over.any():
