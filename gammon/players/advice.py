@@ -51,7 +51,7 @@ def ranked_plays(search: Search, situation: Situation, deep: int = 0) -> list[Ra
             int(ranking.plies[row]),
             ranking.options.boards[row],
         )
-        for row in np.lexsort((-ranking.equities, -ranking.plies))
+        for row in np.lexsort((-ranking.merits, -ranking.plies))
         if codes[row]
     ]
 

@@ -90,7 +90,7 @@ def judge_plays(search: Search, plays: Sequence[tuple[int, Action]], least: int 
         best, chosen = ranking.best(), ranking.options.rows_of(made).nonzero()[0]
         for i in (ranking.options.counts > 1).nonzero()[0]:
             names = [name_play(boards[i], tuple(dice[i]), ranking.options.boards[row]) for row in (chosen[i], best[i])]
-            loss = float(ranking.equities[best[i]] - ranking.equities[chosen[i]])
+            loss = max(float(ranking.equities[best[i]] - ranking.equities[chosen[i]]), 0.0)
             yield Verdict(numbers[i], actions[i].situation, names[0], names[1], loss, True)
 
 

@@ -23,6 +23,7 @@ from gammon.rules.stakes import CUBE, CUBELESS, doubled, may_double, turned
 
 DEEPEST = 3
 _BOARDS_AT_ONCE = 1024  # bounds the memory of each level of the tree
+_TIE_BREAK = np.float32(1e-4)  # the weight of cubeless equity in `_merits`
 
 
 class Filter(NamedTuple):
@@ -58,10 +59,14 @@ class Ranking(NamedTuple):
     equities: Array  # (m,), normalised
     plies: Array  # (m,)
 
+    @property
+    def merits(self) -> Array:
+        return _merits(self.equities, self.chances)
+
     def best(self) -> Array:
         """Each turn's best row among those searched deepest."""
         deepest = np.maximum.reduceat(self.plies, self.options.offsets[:-1]).repeat(self.options.counts)
-        return self.options.best(np.where(self.plies == deepest, self.equities, np.float32(-1e9)))
+        return self.options.best(np.where(self.plies == deepest, self.merits, np.float32(-1e9)))
 
 
 class CubeEquities(NamedTuple):
@@ -126,7 +131,7 @@ class Search:
         ranking = Ranking(options, chances, normalised(values[:, 0], ours), np.zeros(len(chances), np.int8))
         wanted = False if include is None else options.rows_of(include)
         for plies, keep in enumerate(self.breadth.root[: self.plies], 1):
-            scores = np.where(ranking.plies == plies - 1, ranking.equities, np.float32(-1e9))
+            scores = np.where(ranking.plies == plies - 1, ranking.merits, np.float32(-1e9))
             kept = keep.kept(options, scores) | wanted
             if least:
                 kept |= Filter(least, 1e6).kept(options, scores)
@@ -196,12 +201,19 @@ class Search:
         options = self.evaluator.shortlist(boards, dice, *shortlist) if shortlist else afterstates(boards, dice)
         stakes = stakes.repeat(np.diff(options.offsets[:: len(ROLLS)]), 0)
         chances, values = self._after_play(options.boards, stakes, 0)
+        merits = _merits(normalised(values[:, 0], stakes[:, 0]), chances)
         if plies > 1:
-            kept = self.breadth.onward.kept(options, normalised(values[:, 0], stakes[:, 0]))
+            kept = self.breadth.onward.kept(options, merits)
             options = Afterstates(options.boards[kept], np.concatenate([[0], kept.cumsum()])[options.offsets])
             chances, values = self._after_play(options.boards, stakes[kept], plies - 1)
-        best = chances[options.best(values[:, 0].copy())], np.maximum.reduceat(values, options.offsets[:-1])
+            merits = _merits(normalised(values[:, 0], stakes[kept, 0]), chances)
+        best = chances[options.best(merits)], np.maximum.reduceat(values, options.offsets[:-1])
         return Appraisal(*(part.reshape(len(boards), len(ROLLS), -1) for part in best))
+
+
+def _merits(equities: Array, chances: Array) -> Array:
+    """What plays are chosen by. Many tie where either side can cash, and the game may still go on."""
+    return equities + _TIE_BREAK * equity(chances)
 
 
 def _pieces(count: int) -> list[slice]:

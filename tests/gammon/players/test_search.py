@@ -77,3 +77,27 @@ def test_the_score_changes_the_play(network):
     )
     assert (network.chances(level)[:, 0] <= network.chances(trailing)[:, 0] + 1e-6).all()
     assert network.chances(trailing)[:, 3].sum() > network.chances(level)[:, 3].sum()
+
+
+@pytest.fixture(scope="module")
+def lost_causes(network):
+    """Positions in which the opponent can cash, whatever is rolled and played."""
+    games, stakes = Games.start(5, np.arange(300)), Situation().stakes
+    for _ in range(20):
+        games = games.only(~games.advance(Search(network).plays(games, games.dice(), CUBELESS))[1])
+    values = Search(network).roll_values(games.boards, np.tile(stakes, (len(games), 1)))
+    boards = games.boards[(values == -1).all(1)]
+    assert len(boards) > 2
+    return boards, np.tile(stakes, (len(boards), 1))
+
+
+def test_plays_that_tie_with_the_cube_are_chosen_as_without_it(network, lost_causes):
+    boards, stakes = lost_causes
+    ranking = Search(network).rank(boards, np.tile(np.int8([2, 1]), (len(boards), 1)), stakes)
+    cubeless = equity(ranking.chances)
+    assert cubeless[ranking.best()] == pytest.approx(cubeless[ranking.options.best(cubeless)], abs=0.002)
+
+
+def test_search_follows_the_best_of_plays_that_tie(network, lost_causes):
+    search = Search(network, 1)
+    assert equity(search.cube(*lost_causes).chances) == pytest.approx(equity(search.chances(lost_causes[0])), abs=0.002)
