@@ -34,8 +34,8 @@ def write_board(board: Array, stakes: Array, dice: Array = (0, 0), doubled: bool
     return ":".join(map(str, fields))
 
 
-def read_board(line: str, jacoby: bool = False) -> Situation:
-    """A line that gnubg sends to an external player. P is player 1. It cannot say `jacoby`."""
+def read_board(line: str, jacoby: bool = False, cube: bool = True) -> Situation:
+    """A line that gnubg sends to an external player. P is player 1. It cannot say `jacoby` or `cube`."""
     fields = line.strip().split(":")
     if fields[0] != "board" or len(fields) != 53:
         raise InputError("expected a FIBS board: 53 fields joined by colons, the first being 'board'")
@@ -51,7 +51,7 @@ def read_board(line: str, jacoby: bool = False) -> Situation:
         board=from_places(numbers[6:32], turn == 1),
         player=int(turn == 1),
         dice=checked_dice(dice) if any(dice) else None,
-        terms=Terms(length, jacoby=jacoby and not length),
+        terms=Terms(length, cube, jacoby and not length),
         score=score if length else (0, 0),
         crawford=length > 1 and length - 1 in score and numbers[51:] == [0, 0],
         cube=numbers[37],

@@ -9,14 +9,15 @@ from gammon.errors import InputError
 from gammon.formats.fibs import read_board
 from gammon.formats.mat_writer import die_by_die
 from gammon.players.player import Player, one_cube_action, one_play
+from gammon.rules.situation import Terms
 
 LONGEST_LINE, MOST_CLIENTS = 1024, 64
 
 log = logging.getLogger("gammon")
 
 
-def answer(player: Player, request: str, jacoby: bool) -> str:
-    situation = read_board(request, jacoby)
+def answer(player: Player, request: str, terms: Terms) -> str:
+    situation = read_board(request, terms.jacoby, terms.cube)
     if not situation.board.any(axis=1).all():
         raise InputError("the game is over")
     if situation.doubled:
@@ -31,8 +32,8 @@ class PlayerServer(socketserver.ThreadingTCPServer):
 
     allow_reuse_address = daemon_threads = True
 
-    def __init__(self, address: tuple[str, int], player: Player, jacoby: bool) -> None:
-        self.player, self.jacoby = player, jacoby
+    def __init__(self, address: tuple[str, int], player: Player, terms: Terms) -> None:
+        self.player, self.terms = player, terms
         self.thinking, self.seats = threading.Lock(), threading.BoundedSemaphore(MOST_CLIENTS)
         super().__init__(address, _Client)
 
@@ -62,7 +63,7 @@ class _Client(socketserver.StreamRequestHandler):
             if request:
                 try:
                     with self.server.thinking:
-                        reply = answer(self.server.player, request, self.server.jacoby)
+                        reply = answer(self.server.player, request, self.server.terms)
                 except InputError as fault:
                     reply = f"Error: {fault}"
                     log.warning(f"Refused a request: {fault}")

@@ -7,17 +7,18 @@ import pytest
 
 from gammon.formats.fibs import write_board
 from gammon.formats.mat_reader import read_file
+from gammon.formats.situation_ids import read_situation
 from gammon.players.analysis import review
 from gammon.players.search import Search
-from gammon.players.server import PlayerServer
-from gammon.rules.situation import Situation
+from gammon.players.server import PlayerServer, answer
+from gammon.rules.situation import Situation, Terms
 
 REQUEST = write_board(Situation().board, Situation().stakes, (3, 1)).encode() + b"\n\0"
 
 
 @pytest.fixture
 def address(network):
-    with PlayerServer(("127.0.0.1", 0), Search(network), jacoby=False) as server:
+    with PlayerServer(("127.0.0.1", 0), Search(network), Terms()) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server.server_address
         server.shutdown()
@@ -57,3 +58,9 @@ def test_gnubg_plays_a_match_against_it(gnubg, address, network, seat):
     assert last.score[last.winner] + last.points >= 5
     assert any(action.kind == "double" for game in match.record.games for action in game.actions)
     assert review(Search(network), match.record.games)[seat].error_rate < 0.01  # it saw the true score and cube
+
+
+def test_without_a_cube_it_never_doubles(network):
+    ahead = read_situation("XGID=-BB------------------bb---:0:0:1:00:0:0:0:0:10")
+    request = write_board(ahead.board, ahead.stakes)
+    assert [answer(Search(network), request, Terms(cube=cube)) for cube in (True, False)] == ["double", "roll"]
