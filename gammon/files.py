@@ -10,6 +10,11 @@ from gammon.errors import InputError
 UNFINISHED = ".unfinished"
 
 
+def typed_path(name: str | os.PathLike[str]) -> Path:
+    """As a shell reads it: `~` is the home folder, and `~name` stays as it is unless there is such a user."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's would raise)
+
+
 def write_whole(path: Path, content: bytes, keep_as: Path | None = None) -> None:
     """Replace `path` in one step, so that a reader or a crash sees the old file or the new.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from gammon.errors import InputError
-from gammon.files import write_whole
+from gammon.files import typed_path, write_whole
 from gammon.formats.mat_writer import write_match
 from gammon.formats.notation import name_play, read_dice, read_play, renumbered, write_play
 from gammon.formats.situation_ids import to_xgid
@@ -147,8 +147,12 @@ class Controller:
         except OSError as fault:
             self._say(fault.strerror or str(fault))
 
-    def save(self) -> None:
-        saves.save(self.game, self.path)
+    def _save(self) -> None:
+        """A failure leaves the game open, and the next save has all of it."""
+        try:
+            saves.save(self.game, self.path)
+        except OSError as fault:
+            self._say(fault.strerror or str(fault))
 
     def _answer(self, word: str, typed: str) -> None:
         situation = self.game.situation
@@ -223,7 +227,7 @@ class Controller:
         if game.game_over:
             self._announce_result()
         if event.chosen or game.game_over:
-            self.save()
+            self._save()
 
     def _narrate(self, before: Situation, event: Event) -> None:
         yours = before.decider == HUMAN
@@ -267,7 +271,7 @@ class Controller:
         elif earlier := self.game.undone():
             self.game, self._hints = earlier, []
             self._say("(undone)", "turn")
-            self.save()
+            self._save()
         else:
             self._say("There is nothing to undo.")
 
@@ -284,7 +288,7 @@ class Controller:
         self._say(f"{self.name} will accept {SIZES[self._resigning]}.")
 
     def _export(self, name: str) -> None:
-        path = Path(name).expanduser() if name else saves.fresh_path(Path(), ".mat")
+        path = typed_path(name) if name else saves.fresh_path(Path(), ".mat")
         if path.exists():
             raise InputError(f"{path} exists already: give another name.")
         write_whole(path, write_match(self.game.record).encode())

@@ -5,12 +5,12 @@ from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from gammon.errors import InputError
+from gammon.files import typed_path
 from gammon.players.player import Referee
 from gammon.rules.situation import MatchRecord, Terms
 from selfplay.arena.duel import Tally, duel
@@ -43,7 +43,7 @@ class Conditions:
 def checkpoints_of(run: str) -> list[str]:
     """The name of each of a run's weights files, oldest first, at the run's depth of search."""
     folder, plies = split_name(run)
-    names = [f"{path}@{plies}" if plies else str(path) for path in history(Path(folder).expanduser())]
+    names = [f"{path}@{plies}" if plies else str(path) for path in history(typed_path(folder))]
     if not names:
         raise InputError(f"--history needs run directories, and {run!r} is not one with weights in it")
     return names
@@ -82,8 +82,10 @@ class Encounter:
             watchers: list[Watcher] = [self._recorder] if conditions.record else []
             if conditions.referee:
                 referee = enter("referee", conditions.referee).player
-                if conditions.terms.cube or not isinstance(referee, Referee):
-                    raise InputError("--referee judges cubeless games, and must be gnubg or a network, such as gnubg@2")
+                if conditions.terms.cube:
+                    raise InputError("--referee judges only cubeless games: leave out --cube and --match")
+                if not isinstance(referee, Referee):
+                    raise InputError("--referee must be gnubg or a network, such as gnubg@2")
                 self._errors = ErrorCounter(referee)
                 watchers.append(self._errors)
             slow = conditions.referee or any(split_name(name)[1] for name in self.names)

@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from gammon.errors import InputError
+from gammon.files import typed_path
 from gammon.players.baselines import PipCountPlayer, RandomPlayer
 from gammon.players.gnubg import Gnubg
 from gammon.players.player import Player
@@ -39,7 +40,7 @@ def anchored(name: str) -> str:
     """`name` in a form that means the same player from any folder."""
     base, _ = split_name(name)
     built_in = base in (*BASELINES, "gnubg", *shipped())
-    path = Path(base).expanduser()
+    path = typed_path(base)
     return name if built_in or not path.exists() else str(path.absolute()) + name.removeprefix(base)
 
 
@@ -62,7 +63,7 @@ def entered(
             yield Entrant(name, gnubg, {"plies": depth, "gnubg": gnubg.version})
         finally:
             gnubg.close()
-    elif base in shipped() or Path(base).expanduser().exists():
+    elif base in shipped() or typed_path(base).exists():
         weights = read_weights(base)
         network = weights.network.to(device, torch.float32 if exact and not depth else fastest_dtype(device))
         facts = {"plies": depth, "sha256": weights.sha256, "trained_games": weights.all_games}

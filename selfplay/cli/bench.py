@@ -168,4 +168,8 @@ def _save(encounter: Encounter, folder: Path) -> None:
 
     free = filter(claim, (folder / f"{number:05}.mat" for number in count(1)))
     for record, path in zip(encounter.records(), free, strict=False):
-        write_whole(path, write_match(record).encode())
+        try:
+            write_whole(path, write_match(record).encode())
+        except OSError:
+            path.unlink()  # the empty file that claimed the name
+            raise

@@ -68,7 +68,7 @@ def play(
             game = controller.game
             if not game.match_over and game.events:
                 saves.save(game, path)
-                say(f"Saved. To go on: gammon play --resume {shlex.quote(str(path))}")
+                say(f"Saved. To go on: gammon play --resume {shlex.quote(str(path))}" + " --tutor" * controller.tutor)
             if game.game_over and not game.setup.own_dice and (game.match_over or not game.setup.terms.length):
                 say(f"The dice came from --seed {game.seed}.")
 

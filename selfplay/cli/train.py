@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from gammon.files import typed_path
 from selfplay.cli.console import DEFAULT_RUN, LARGEST_SEED, Device, DeviceName, Stopped, Threads, on_signals
 
 
@@ -55,7 +56,7 @@ def train(
     with ExitStack() as resources:
         cluster = resources.enter_context(joined(choose_device(device)))
         threads = usable_threads(cluster.device, threads)
-        session = Run(Request(run.expanduser(), from_file, typed, init), cluster, threads, resources)
+        session = Run(Request(typed_path(run), from_file, typed, init), cluster, threads, resources)
         progress = resources.enter_context(Progress(session, cluster, options))
         with on_signals(on_signal):
             session.train(stop, progress.on_round, progress.on_checkpoint)

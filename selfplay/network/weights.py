@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from gammon.errors import InputError
+from gammon.files import typed_path
 from selfplay.network.container import Contents, DamagedFile, Format
 from selfplay.network.features import INPUTS
 from selfplay.network.layers import ACTIVATIONS
@@ -92,7 +93,7 @@ def history(run: Path) -> list[Path]:
 def find_weights(name: str | os.PathLike[str]) -> Path:
     if isinstance(name, str) and name in shipped():
         return shipped()[name]
-    path = Path(name).expanduser()
+    path = typed_path(name)
     if path.is_file():
         return path
     if not path.is_dir():

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from gammon.errors import InputError
-from gammon.files import read_text
+from gammon.files import read_text, typed_path
 
 type Settings = dict[str, Any]
 """The keys that a user chose to set, as TOML has them."""
@@ -121,7 +121,7 @@ def named_recipes() -> dict[str, Path]:
 
 def read_settings(name: str | Path) -> Settings:
     """From a named recipe or a TOML file."""
-    path = named_recipes().get(str(name)) or Path(name).expanduser()
+    path = named_recipes().get(str(name)) or typed_path(name)
     if not path.is_file():
         raise InputError(f"no recipe {str(name)!r}: give a TOML file or one of {', '.join(named_recipes())}")
     try:

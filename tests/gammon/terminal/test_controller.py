@@ -143,3 +143,15 @@ def test_a_damaged_saved_game_is_named(tmp_path):
         (tmp_path / "bad.json").write_text(damaged)
         with pytest.raises(InputError, match=reason):
             saves.load(tmp_path / "bad.json")
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(start):
+    tell(start(), "", "export ~match1.mat")
+    assert read_file(Path("~match1.mat"))
+
+
+def test_a_game_that_ends_by_itself_stays_open_if_it_cannot_be_saved(start):
+    Path("saved.json").mkdir()
+    controller = start("XGID=-A----------------------a-:0:0:1:00:0:0:0:0:10")
+    tell(controller, "roll")
+    assert controller.phase == "over"

@@ -69,6 +69,9 @@ def test_ctrl_c_prints_what_is_known(command, monkeypatch):
     "mistake",
     [
         ["nobody"],
+        ["~nobody.here"],
+        ["~nobody.here", "--history"],
+        ["expert", "--referee", "expert", "--cube"],
         ["expert@9"],
         ["random@1"],
         ["expert", "--games", 0],
@@ -145,6 +148,7 @@ def test_results_are_shown_although_they_cannot_be_saved(command, monkeypatch):
     monkeypatch.setattr("os.fsync", full)
     ran = command("bench", "random", "--games=2", "--save=out")
     assert (ran.status, "points/game" in ran.out, "No space left" in ran.err) == (1, True, True)
+    assert not list(Path("out").iterdir())
 
 
 def test_no_interval_is_narrower_than_its_games_allow(command):

@@ -106,3 +106,7 @@ def test_a_game_is_open_in_one_terminal_at_a_time(command):
     idle.kill()
     idle.communicate()
     assert command("play", "--resume", path).status == 0
+
+
+def test_the_command_to_go_on_keeps_the_tutor(command):
+    assert command("play", "beginner", "--seed", 1, typed="tutor\nquit\n").out.endswith(" --tutor\n")
