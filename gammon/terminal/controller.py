@@ -1,6 +1,7 @@
 """The game as a conversation. A view shows `prompt`, passes on what is typed, and calls `step`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -140,8 +141,13 @@ class Controller:
             "tutor": lambda: self._set_tutor(rest.strip().lower()),
             "resign": self._resign,
         }
-        try:
+        with self._faults_as_notes():
             anytime[word]() if word in anytime else self._answer(word, typed.strip())
+
+    @contextmanager
+    def _faults_as_notes(self) -> Iterator[None]:
+        try:
+            yield
         except InputError as fault:
             self._say(str(fault))
         except OSError as fault:
@@ -149,10 +155,8 @@ class Controller:
 
     def _save(self) -> None:
         """A failure leaves the game open, and the next save has all of it."""
-        try:
+        with self._faults_as_notes():
             saves.save(self.game, self.path)
-        except OSError as fault:
-            self._say(fault.strerror or str(fault))
 
     def _answer(self, word: str, typed: str) -> None:
         situation = self.game.situation

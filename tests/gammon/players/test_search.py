@@ -82,11 +82,9 @@ def test_the_score_changes_the_play(network):
 @pytest.fixture(scope="module")
 def lost_causes(network):
     """Positions in which the opponent can cash, whatever is rolled and played."""
-    games, stakes = Games.start(5, np.arange(300)), Situation().stakes
-    for _ in range(20):
-        games = games.only(~games.advance(Search(network).plays(games, games.dice(), CUBELESS))[1])
-    values = Search(network).roll_values(games.boards, np.tile(stakes, (len(games), 1)))
-    boards = games.boards[(values == -1).all(1)]
+    boards, stakes = positions(network, 600)[0], Situation().stakes
+    values = Search(network).roll_values(boards, np.tile(stakes, (len(boards), 1)))
+    boards = boards[(values == -1).all(1)]
     assert len(boards) > 2
     return boards, np.tile(stakes, (len(boards), 1))
 
