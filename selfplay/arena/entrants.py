@@ -37,11 +37,11 @@ def split_name(name: str) -> tuple[str, int]:
 
 
 def anchored(name: str) -> str:
-    """`name` in a form that means the same player from any folder."""
-    base, _ = split_name(name)
-    built_in = base in (*BASELINES, "gnubg", *shipped())
-    path = typed_path(base)
-    return name if built_in or not path.exists() else str(path.absolute()) + name.removeprefix(base)
+    """One name for a player, however it was typed, which means the same from any folder."""
+    base, depth = split_name(name)
+    if base not in ("", *BASELINES, "gnubg", *shipped()) and typed_path(base).exists():
+        base = str(typed_path(base).resolve())
+    return f"{base}@{depth}" if depth else base
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from gammon.errors import InputError
 METRICS = "metrics.jsonl"
 type Line = dict[str, Any]
 type Result = dict[str, Any]
+type _Opponent = tuple[str, int | None]
 
 
 def read_metrics(run: Path) -> list[Line]:
@@ -30,13 +31,10 @@ def read_metrics(run: Path) -> list[Line]:
     return lines
 
 
-def strongest_opponent(lines: list[Line]) -> str | None:
-    """The last opponent of the latest evaluation: the baselines come first."""
-    return next((line["results"][-1]["opponent"] for line in reversed(lines) if line["results"]), None)
-
-
-def results_against(lines: list[Line], opponent: str | None) -> list[tuple[Line, Result]]:
-    return [(line, result) for line in lines for result in line["results"] if result["opponent"] == opponent]
+def against_strongest(lines: list[Line]) -> list[tuple[Line, Result]]:
+    """All results against the last opponent of the latest evaluation: the baselines come first."""
+    results = [(line, result) for line in lines for result in line["results"]]
+    return [(line, result) for line, result in results if _opponent(result) == _opponent(results[-1][1])]
 
 
 def best_line(lines: list[Line]) -> Line | None:
@@ -45,13 +43,18 @@ def best_line(lines: list[Line]) -> Line | None:
     Training nearly always helps, so the highest score alone would often pick a lucky older one.
     """
     best = None
-    tops: dict[str, _Standing] = {}
+    tops: dict[_Opponent, _Standing] = {}
     for line in (line for line in lines if line["results"]):
-        standings = {result["opponent"]: _standing(result) for result in line["results"]}
+        standings = {_opponent(result): _standing(result) for result in line["results"]}
         tops |= {name: max(new, tops.get(name, new), key=_Standing.floor) for name, new in standings.items()}
         if not any(tops[name].beats(new) for name, new in standings.items()):
             best = line
     return best
+
+
+def _opponent(result: Result) -> _Opponent:
+    """A network is known by its weights: a file can be moved or replaced, and a run can train on."""
+    return result.get("sha256") or result["opponent"], result.get("plies")
 
 
 class _Standing(NamedTuple):

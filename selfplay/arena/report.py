@@ -7,16 +7,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from gammon.formats.text import printable
-from selfplay.arena.metrics import Line, results_against, strongest_opponent
+from selfplay.arena.metrics import Line, against_strongest
 
 
 def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
     figure = Figure(figsize=(11, 7), dpi=110, layout="constrained")
     (by_time, by_games), (loss, speed) = figure.subplots(2, 2)
     for index, (name, lines) in enumerate(runs.items()):
-        colour, opponent = f"C{index}", strongest_opponent(lines)
-        label = printable(f"{name} against {opponent}").replace("$", r"\$")
-        scored = results_against(lines, opponent)
+        colour, scored = f"C{index}", against_strongest(lines)
+        label = printable(f"{name} against {scored[-1][1]['opponent']}" if scored else name).replace("$", r"\$")
         means, widths = [r["ppg"] for _, r in scored], [r["ci95"] for _, r in scored]
         minutes, games = [line["seconds"] / 60 for line, _ in scored], [line["games"] for line, _ in scored]
         for axes, spent in ((by_time, minutes), (by_games, games)):

@@ -19,7 +19,7 @@ def report(
     ] = None,
 ) -> None:
     """Summarise runs, and draw their strength, loss and speed."""
-    from selfplay.arena.metrics import best_line, read_metrics, results_against, strongest_opponent
+    from selfplay.arena.metrics import against_strongest, best_line, read_metrics
     from selfplay.arena.report import draw_report
 
     runs = runs or [DEFAULT_RUN]
@@ -28,11 +28,12 @@ def report(
     for name, lines in histories.items():
         if not lines:
             raise InputError(f"{name} has no metrics: it is not a run directory, or has no checkpoint yet")
-        last, best, opponent = lines[-1], best_line(lines), strongest_opponent(lines)
-        latest = [interval(result["ppg"], result["ci95"]) for _, result in results_against(lines, opponent)[-1:]]
+        last, best, opponent, latest = lines[-1], best_line(lines), "-", "-"
+        for _, result in against_strongest(lines)[-1:]:
+            opponent, latest = result["opponent"], interval(result["ppg"], result["ci95"])
         rows.append([
-            *(name, opponent or "-", clock(last["seconds"]), f"{last['games']:,}"),
-            *(f"{last['games'] / max(last['seconds'], 1e-3):,.0f}", *(latest or ["-"])),
+            *(name, opponent, clock(last["seconds"]), f"{last['games']:,}"),
+            *(f"{last['games'] / max(last['seconds'], 1e-3):,.0f}", latest),
             f"{best['games']:,} games" if best else "-",
         ])  # fmt: skip
     say(columns(rows, left=2))

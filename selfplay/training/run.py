@@ -15,6 +15,7 @@ from typing import NamedTuple
 from torch import Tensor
 
 from gammon.errors import InputError
+from selfplay.arena.entrants import anchored
 from selfplay.arena.metrics import Line
 from selfplay.network.network import Network
 from selfplay.network.weights import pack_weights, read_weights
@@ -49,7 +50,10 @@ class Request(NamedTuple):
     def settings(self, stored: Settings) -> Settings:
         if self.recipe is not None:
             stored = merged({key: stored[key] for key in ("seed", "minutes", "games") if key in stored}, self.recipe)
-        return merged({"minutes": DEFAULT_MINUTES}, merged(stored, self.overrides))
+        settings = merged({"minutes": DEFAULT_MINUTES}, merged(stored, self.overrides))
+        if "opponent" in settings:
+            settings["opponent"] = anchored(settings["opponent"])
+        return settings
 
 
 class Run:
@@ -148,7 +152,9 @@ class Run:
         checkpoint.require_finite()
         if not self._cluster.leads:
             return None
-        weights = pack_weights(network, totals.games, totals.seconds, self.recipe.settings(), totals.inherited)
+        recipe = self.recipe.settings()
+        del recipe["opponent"]  # it taught nothing, and its path would go wherever the weights are shared
+        weights = pack_weights(network, totals.games, totals.seconds, recipe, totals.inherited)
         self.directory.save(checkpoint, weights)
         return self._evaluate(network, stop)
 
@@ -208,6 +214,8 @@ def _changes(start: Checkpoint, fitted: Checkpoint, resumed: bool) -> Iterator[s
             yield f"From here on, {key} = {json.dumps(new[key])}."
         elif key not in ("minutes", "games"):
             yield f"From here on, {key} has its default."
+    if fitted.totals.progress(build(fitted.settings)) >= 1:  # nothing grows until the budget does
+        return
     if start.hidden not in ((), fitted.hidden):
         yield f"The network grows from {list(start.hidden)} to {list(fitted.hidden)}."
     if start.pruner not in (0, fitted.pruner):

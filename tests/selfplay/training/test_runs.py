@@ -14,9 +14,9 @@ from samples import DATA, positions
 from training import OFTEN, TINY, metrics
 
 import selfplay
-from selfplay.arena.metrics import best_line, read_metrics
+from selfplay.arena.metrics import against_strongest, best_line, read_metrics
 from selfplay.network.network import Network
-from selfplay.network.weights import history, pack_weights, read_weights
+from selfplay.network.weights import history, pack_weights, read_weights, shipped
 from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkpoint import Checkpoint, Totals
 from selfplay.training.recipe import Recipe, read_settings
@@ -133,6 +133,25 @@ def test_a_refusal_announces_no_change_and_names_the_opponent(command):
     shutil.copytree(DATA / "stored" / "run-1", RUN)
     ran = command("train", RUN, "--games", 9999, "--set=lambda=0.1", "--set=opponent=gone")
     assert (ran.status, "From here on" in ran.err, "--set opponent=" in ran.err) == (2, False, True)
+
+
+def test_a_run_keeps_its_opponent_in_another_folder_and_its_weights_do_not_name_it(command, monkeypatch):
+    run = RUN.absolute()
+    shipped()["club"].copy("rival")
+    command("train", run, "--games", 300, *TINY, "--set=opponent=rival")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    shipped()["beginner"].copy("rival")
+    assert command("train", run, "--games", 900).status == 0
+    assert {line["results"][-1]["sha256"] for line in metrics(run) if line["results"]} == {read_weights("club").sha256}
+    assert b"rival" not in history(run)[-1].read_bytes()
+
+
+def test_a_finished_run_grows_only_with_its_budget(command):
+    command("train", RUN, "--games", 300, *TINY)
+    assert "grows" not in command("train", RUN, "--set=hidden=64-32").err
+    assert "grows" in command("train", RUN, "--games", 900).err
+    assert read_weights(RUN).network.hidden == (64, 32)
 
 
 def test_a_budget_in_minutes(command):
@@ -272,6 +291,14 @@ def test_a_new_opponent_does_not_make_ruined_weights_the_best():
 
     assert best_line([against(1, "club", 0.99), against(2, "expert", 0.5)])["games"] == 1
     assert best_line([against(1, "club", 0.99), against(2, "expert", 0.98)])["games"] == 2
+
+
+def test_results_are_compared_by_the_opponents_weights_and_not_its_name():
+    lines = [line(1, 0.3), line(2, -0.1), line(3, -0.1)]
+    for one, facts in zip(lines, [("rival", "a"), ("rival", "b"), ("moved", "b")], strict=True):
+        one["results"][0].update(zip(("opponent", "sha256"), facts, strict=True))
+    assert best_line(lines)["games"] == 3
+    assert [one["games"] for one, _ in against_strongest(lines)] == [2, 3]
 
 
 def test_a_week_of_weights_thins_out_but_keeps_the_best_and_the_newest(monkeypatch):
