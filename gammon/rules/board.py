@@ -26,6 +26,8 @@ class ImpossibleBoard(InputError):
 def checked_boards(boards: ArrayLike) -> Array:
     """A batch of boards as kernels need it: contiguous int8 (n, 2, 25), each of them possible."""
     given = np.asarray(boards)
+    if given.shape == (0,):  # such as the plays of a blocked roll
+        return np.zeros((0, 2, 25), np.int8)
     if given.ndim != 3 or given.shape[1:] != (2, 25) or given.dtype.kind not in "iu":
         raise ImpossibleBoard(f"boards must be integers of shape (n, 2, 25), not {given.dtype} of shape {given.shape}")
     _refuse((given < 0) | (given > CHECKERS), f"a point holds from 0 to {CHECKERS} checkers")

@@ -50,6 +50,7 @@ def test_evaluate_takes_any_batch_and_refuses_the_impossible(network):
     assert (chances.dtype, chances.shape, network.evaluate(boards[:0]).shape) == (np.float32, (1100, 5), (0, 5))
     assert network.evaluate(boards[::-3].astype(int)) == pytest.approx(chances[::-3], abs=1e-5)
     assert network.to(CPU, torch.bfloat16).evaluate(boards[:100]) == pytest.approx(chances[:100], abs=0.02)
+    assert network.evaluate([]).shape == (0, 5)
     for bad in (boards[0], boards + 1, boards.astype(float)):
         with pytest.raises(ValueError, match="board"):
             network.evaluate(bad)
