@@ -75,8 +75,8 @@ def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
     match = ReadMatch(MatchRecord(names, terms), strays, assumed)
     before = GameText(0, 0)
     for game in text.games:
-        # After a gap in the file, only a double can show that the Crawford game is past.
-        past = game.number != before.number + 1 and _has_double(game)
+        # At the start of the file or after a gap, only a double can show that the Crawford game is past.
+        past = not 0 < before.number == game.number - 1 and _has_double(game)
         crawford = (
             is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
         )
@@ -104,7 +104,8 @@ class _Replay:
         self._doubts: list[tuple[int, str]] = []  # how many actions came before each, and its cause
         moves = [entry for entry in game.entries if _ROLL.match(entry.text)]
         if moves:  # a first entry that is alone on its row, with more to come, is the right-hand one
-            self._situation = replace(start, player=moves[0].column if moves[0].paired or len(moves) == 1 else 1)
+            more = len(moves) > 1 or _has_double(game)
+            self._situation = replace(start, player=1 if more and not moves[0].paired else moves[0].column)
         last = max((i for i, entry in enumerate(game.entries) if not _NO_DECISION.fullmatch(entry.text)), default=-1)
         stopped: list[str] = []
         for index, entry in enumerate(game.entries):

@@ -1,9 +1,7 @@
 """Writing match files, in the dialect that gnubg writes."""
 
-from gammon.errors import InputError
 from gammon.formats.notation import play_to
 from gammon.formats.text import printable
-from gammon.rules.board import START
 from gammon.rules.generator import steps_of
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Action, GameRecord, MatchRecord
@@ -27,11 +25,11 @@ def write_match(match: MatchRecord) -> str:
 
 
 def _rows(game: GameRecord) -> list[str]:
-    first = game.actions[0].situation if game.actions else None
-    if first and ((first.board != START).any() or first.cube > 1 or not first.dice):
-        raise InputError("a .mat file cannot hold a game that began from a set position")
+    first = game.actions[0].situation if game.actions else game.resigned
     entries = [""] * first.player if first else []
     entries += map(_entry, game.actions)
+    if game.resigned and game.resigned.dice:  # gnubg drops a last game that has no roll
+        entries.append("{}{}:".format(*game.resigned.dice))
     result = f" Wins {game.points} point{'s' * (game.points > 1)}"
     shares_row = game.winner == 1 and len(entries) % 2
     entries += [result if shares_row else ""] * (len(entries) % 2)

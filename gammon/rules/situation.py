@@ -55,6 +55,8 @@ class Situation:
             raise InputError("a Crawford game needs a match, and a player who is one point from winning it")
         if self.cube.bit_count() != 1 or not 1 <= self.cube <= HIGHEST_CUBE:
             raise InputError(f"the cube shows a power of two up to {HIGHEST_CUBE}, not {self.cube}")
+        if self.crawford and self.cube > 1:
+            raise InputError(f"the cube cannot be on {self.cube} in the Crawford game")
         if self.doubled and self.dice:
             raise InputError("a double cannot be pending once the dice are rolled")
         if self.doubled and (self.crawford or not self.terms.cube):
@@ -118,6 +120,7 @@ class GameRecord:
     actions: list[Action] = field(default_factory=list)
     winner: int | None = None  # None if unfinished
     points: int = 0
+    resigned: Situation | None = None  # where it was given up, if that is known
 
 
 @dataclass

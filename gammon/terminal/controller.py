@@ -187,8 +187,7 @@ class Controller:
             case "over", "" | "next" | "yes":
                 self._do(Event("next"))
             case "play" | "dice", "double":
-                why = "you double before you roll" if situation.may_double else "the cube is not yours to turn"
-                self._say(f"You cannot double now: {why}.")
+                self._say(f"You cannot double now: {_why_no_double(situation)}.")
             case _:
                 self._say(f"{self.prompt}. Type help for all commands.")
 
@@ -284,6 +283,8 @@ class Controller:
         self._say(f"The tutor is {'on' if self.tutor else 'off'}.")
 
     def _resign(self) -> None:
+        if self.game.game_over:
+            raise InputError("The game is over.")
         if self.phase not in ("cube", "play", "dice") or self.game.situation.player != HUMAN:
             raise InputError(
                 "You can resign on your own turn." + " To decline the cube, pass." * (self.phase == "take")
@@ -292,6 +293,8 @@ class Controller:
         self._say(f"{self.name} will accept {SIZES[self._resigning]}.")
 
     def _export(self, name: str) -> None:
+        if not self.game.began_as_usual:
+            raise InputError("A .mat file cannot hold a game that began from this position.")
         path = typed_path(name) if name else saves.fresh_path(Path(), ".mat")
         if path.exists():
             raise InputError(f"{path} exists already: give another name.")
@@ -300,6 +303,18 @@ class Controller:
 
     def _say(self, text: str, kind: Literal["turn", "note", "page"] = "note") -> None:
         self._messages.append(Message(kind, text))
+
+
+def _why_no_double(situation: Situation) -> str:
+    reasons = {
+        "this game has no cube": not situation.terms.cube,
+        "this is the Crawford game": situation.crawford,
+        "the cube is not yours to turn": situation.owner == COMPUTER,
+        "it is not your turn": situation.player == COMPUTER,
+        "you double before you roll": situation.may_double,
+        "any win already gives you the match": situation.terms.length,
+    }
+    return next((reason for reason, holds in reasons.items() if holds), "the cube goes no higher")
 
 
 def _roll(dice: tuple[int, int], chosen: bool = False) -> Event:

@@ -11,6 +11,7 @@ import numpy as np
 from gammon.errors import InputError
 from gammon.formats.notation import read_dice, read_play
 from gammon.formats.situation_ids import from_xgid
+from gammon.rules.board import START
 from gammon.rules.dice import roll
 from gammon.rules.games import result
 from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford
@@ -63,6 +64,16 @@ class Game:
     def match_over(self) -> bool:
         return 0 < self.setup.terms.length <= max(self.score)
 
+    @property
+    def began_as_usual(self) -> bool:
+        """Whether the score says all about how the first game began, as a match file needs."""
+        if not self.setup.start:
+            return True
+        start = from_xgid(self.setup.start)
+        opening = (start.board == START).all() and start.cube == 1 and start.owner is None
+        crawford = is_crawford(self.setup.terms.length, (0, 0), start.score)
+        return bool(opening and len(set(start.dice or ())) == 2 and start.crawford == crawford)
+
     def seeded_dice(self) -> tuple[int, int]:
         """The next roll. It follows from the seed, the game's number and the turn, and nothing else."""
         high, low = roll(self.seed, np.array([self.current.number]), np.array([self.turn]), self.opening)[0].tolist()
@@ -94,6 +105,7 @@ class Game:
                 self.current.actions.append(Action("pass", situation))
                 self._end(situation.player, situation.cube)
             case "resign" if event.text in ("1", "2", "3"):
+                self.current.resigned = situation
                 self._end(COMPUTER, int(payout(int(event.text), situation.stakes)))
             case "next" if self.game_over:
                 crawford = is_crawford(self.setup.terms.length, self.current.score, self.score)

@@ -1,5 +1,6 @@
 """`gammon play`."""
 
+import copy
 import secrets
 import shlex
 import sys
@@ -49,10 +50,11 @@ def play(
     from gammon.terminal.controller import Controller
     from selfplay.arena.entrants import entered, search_of
 
-    if resume and (player or match or jacoby or own_dice or start or new or seed is not None or not cube):
-        raise InputError("a saved game keeps its own opponent and rules: with --resume, give only --tutor or --plain")
+    if resume and (match or jacoby or own_dice or start or new or seed is not None or not cube):
+        raise InputError("a saved game keeps its own rules: with --resume, give only --tutor or --plain")
+    setup = _setup(player or ENGINE, match, cube, jacoby, own_dice, start)
     with (
-        _opened(_setup(player or ENGINE, match, cube, jacoby, own_dice, start), seed, new, resume) as (game, path),
+        _opened(setup, seed, new, resume, named=bool(player)) as (game, path),
         entered(game.setup.opponent, game.setup.terms) as opponent,
         entered(ENGINE) as coach,
     ):
@@ -107,8 +109,8 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
 
 
 @contextmanager
-def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> Iterator[tuple[Game, Path]]:
-    """A seed always means a new game, so that anyone can replay its dice."""
+def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None, named: bool) -> Iterator[tuple[Game, Path]]:
+    """A seed always means a new game, so that anyone can replay its dice. `named`: the user gave the opponent."""
     from gammon.terminal import saves
     from gammon.terminal.game import Game
     from selfplay.arena.entrants import split_name
@@ -120,8 +122,14 @@ def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None) -> I
         path = saves.folder() / path
     with saves.held(path):
         game = saves.load(path) if resume else Game(setup, secrets.randbelow(10**9) if seed is None else seed)
-        if (opponent := Path(split_name(game.setup.opponent)[0])).is_absolute() and not opponent.exists():
-            raise InputError(f"this game's opponent was {opponent}, which is gone: put it back to go on")
+        old = game.setup.opponent
+        gone = (place := Path(split_name(old)[0])).is_absolute() and not place.exists()
+        if resume and gone and not named:
+            raise InputError(f"this game's opponent was {old}, which is gone: name its new place, or another player")
+        if named and setup.opponent != old:
+            if not gone:
+                raise InputError(f"this game is against {old}: with --resume, leave out the player")
+            game = Game(copy.replace(game.setup, opponent=setup.opponent), game.seed, game.events)
         yield game, path
 
 

@@ -54,6 +54,7 @@ def test_an_old_match_id():
     [
         (f"{OPENING}:0:0:1:00:5:0:0:5:10", "score"),
         (f"{OPENING}:0:0:1:00:0:0:1:5:10", "Crawford"),
+        (f"{OPENING}:1:1:1:31:4:1:1:5:10", "cannot be on 2 in the Crawford game"),
         (f"{OPENING}:0:0:1:B:0:0:0:0:10", "beaver"),
         (f"{OPENING}:40:0:1:00:0:0:0:0:10", "cube"),
         (f"{OPENING}:0:0:1:71:0:0:0:0:10", "not an XGID"),

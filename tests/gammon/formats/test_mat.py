@@ -93,6 +93,12 @@ def test_crawford_is_derived():
     assert [game.actions[0].situation.crawford for game in games] == [False, True]
 
 
+def test_a_file_may_begin_after_the_crawford_game():
+    text = " 5 point match\n Game 1\n a : 1     b : 4\n  1)         31: 8/5 6/5\n  2)  Doubles => 2     Drops\n"
+    (match,) = read_matches(text)
+    assert (match.problems, [a.kind for a in match.record.games[0].actions]) == ([], ["play", "double", "pass"])
+
+
 def test_two_matches_in_one_file():
     assert [story(match) for match in read_matches(TEXT * 2)] == [CLEAN, CLEAN]
 

@@ -1,5 +1,6 @@
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -61,11 +62,23 @@ def test_the_list_leads_back_to_every_saved_game(command):
     assert re.search(r"XGID=\S+", match.out)[0] in command("play", "--resume", latest[0], typed="xgid\n").out
 
 
-def test_a_saved_opponent_that_is_gone_is_named(command):
-    Path("mine.safetensors").write_bytes(shipped()["club"].read_bytes())
-    saved = re.search(r"--resume (\S+)", command("play", "mine.safetensors").out)[1]
-    Path("mine.safetensors").unlink()
+def test_a_saved_game_follows_an_opponent_that_has_moved(command):
+    shipped()["club"].copy("mine.safetensors")
+    first = command("play", "mine.safetensors", typed="xgid\n").out
+    saved, xgid = re.search(r"--resume (\S+)", first)[1], re.search(r"XGID=\S+", first)[0]
+    assert "leave out the player" in command("play", "club", "--resume", saved).err
+    Path("mine.safetensors").rename("moved.safetensors")
     assert "mine.safetensors, which is gone" in command("play", "--resume", saved).err
+    assert xgid in command("play", "moved.safetensors", "--resume", saved, typed="xgid\n").out
+    assert xgid in command("play", "moved.safetensors", typed="xgid\n").out
+
+
+def test_any_name_of_the_opponent_resumes_the_game(command):
+    shipped()["club"].copy("mine.safetensors")
+    Path("folder").mkdir()
+    for name in ("mine.safetensors", "folder/../mine.safetensors", "./mine.safetensors@0"):
+        assert command("play", name).status == 0
+    assert len(list(saves.every())) == 1
 
 
 def test_a_pasted_position_puts_the_person_on_roll(command):
@@ -81,6 +94,47 @@ def test_no_double_is_pending_without_a_cube(command):
 def test_an_export_states_its_rules(command):
     command("play", "random", "--match", 5, typed="export mine.mat\n")
     assert read_file(Path("mine.mat"))[0].assumed == []
+
+
+@pytest.mark.parametrize(
+    ("start", "fits"),
+    [
+        (f"{OPENING}:0:0:1:31:1:3:0:5:10", True),
+        (f"{OPENING}:0:0:1:31:1:4:1:5:10", True),
+        (f"{OPENING}:0:0:1:31:1:4:0:5:10", False),
+        (f"{OPENING}:0:0:1:33:0:0:0:5:10", False),
+        (f"{OPENING}:0:0:1:00:0:0:0:5:10", False),
+        (f"{OPENING}:1:1:1:31:0:0:0:5:10", False),
+        ("XGID=-aa---E-C---dE---d-e----B-:0:0:1:31:0:0:0:5:10", False),
+    ],
+)
+def test_a_set_position_is_exported_only_if_the_file_can_hold_it(command, start, fits):
+    ran = command("play", "random", "--from", start, typed="resign\nyes\nexport mine.mat\n")
+    assert (Path("mine.mat").exists(), "cannot hold" in ran.out) == (fits, not fits)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_resigned_games_read_back_here_and_in_gnubg(command, gnubg, seed):
+    command("play", "random", "--match", 2, "--no-cube", "--seed", seed, typed="resign\nyes\n\n" * 2 + "export a.mat\n")
+    (match,) = read_file(Path("a.mat"))
+    assert (match.problems, [(game.winner, game.points) for game in match.record.games]) == ([], [(0, 1), (0, 1)])
+    script = "import mat a.mat\nshow score\n"
+    printed = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True)
+    assert "random 2, you 0" in printed.stdout
+
+
+@pytest.mark.parametrize(
+    ("state", "reason"),
+    [
+        ("0:0:1:31:0:0:0:5", "before you roll"),
+        ("0:0:1:31:1:4:1:5", "the Crawford game"),
+        ("1:-1:1:31:0:0:0:5", "not yours"),
+        ("1:1:1:31:3:0:0:5", "already gives you the match"),
+        ("12:1:1:31:0:0:0:0", "no higher"),
+    ],
+)
+def test_a_refused_double_says_why(command, state, reason):
+    assert reason in command("play", "random", "--from", f"{OPENING}:{state}:10", typed="double\n").out
 
 
 def test_ctrl_c_saves():
