@@ -76,7 +76,8 @@ def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
     before = GameText(0, 0)
     for game in text.games:
         # At the start of the file or after a gap, only a double can show that the Crawford game is past.
-        past = not 0 < before.number == game.number - 1 and _has_double(game)
+        follows = before.number > 0 and game.number == before.number + 1
+        past = not follows and _has_double(game)
         crawford = (
             is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
         )

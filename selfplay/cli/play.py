@@ -1,12 +1,11 @@
 """`gammon play`."""
 
-import copy
 import secrets
 import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from copy import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -124,12 +123,12 @@ def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None, name
         game = saves.load(path) if resume else Game(setup, secrets.randbelow(10**9) if seed is None else seed)
         old = game.setup.opponent
         gone = (place := Path(split_name(old)[0])).is_absolute() and not place.exists()
-        if resume and gone and not named:
+        if gone and not named:
             raise InputError(f"this game's opponent was {old}, which is gone: name its new place, or another player")
         if named and setup.opponent != old:
             if not gone:
                 raise InputError(f"this game is against {old}: with --resume, leave out the player")
-            game = Game(copy.replace(game.setup, opponent=setup.opponent), game.seed, game.events)
+            game = Game(replace(game.setup, opponent=setup.opponent), game.seed, game.events)
         yield game, path
 
 

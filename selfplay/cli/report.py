@@ -29,7 +29,8 @@ def report(
         if not lines:
             raise InputError(f"{name} has no metrics: it is not a run directory, or has no checkpoint yet")
         last, best, opponent, latest = lines[-1], best_line(lines), "-", "-"
-        for _, result in against_strongest(lines)[-1:]:
+        if scored := against_strongest(lines):
+            _, result = scored[-1]
             opponent, latest = result["opponent"], interval(result["ppg"], result["ci95"])
         rows.append([
             *(name, opponent, clock(last["seconds"]), f"{last['games']:,}"),
