@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
@@ -63,6 +64,18 @@ def gnubg():
     from gammon.players.gnubg import find_program
 
     return find_program() or pytest.skip("GNU Backgammon is not installed")
+
+
+@pytest.fixture(scope="session")
+def ask_gnubg(gnubg):
+    """Types a script into GNU Backgammon, and returns all that it prints."""
+
+    def ask(script):
+        ran = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True, timeout=120)
+        assert ran.returncode == 0, ran.stderr
+        return ran.stdout + ran.stderr
+
+    return ask
 
 
 @pytest.fixture(scope="session")

@@ -19,15 +19,13 @@ CUBELESS = Terms(cube=False)
 
 
 @pytest.mark.parametrize("plies", [0, 2])
-def test_the_adapter_plays_what_gnubgs_own_hint_does(gnubg, network, plies):
+def test_the_adapter_plays_what_gnubgs_own_hint_does(ask_gnubg, network, plies):
     sample = [(Position(b), tuple(d.tolist())) for b, d in zip(*positions(network, 16 if plies else 160), strict=True)]
     sample = [(position, dice) for position, dice in sample if len(position.legal_plays(dice)) > 1]
     script = ["set player both human", "set jacoby off", "set cube use off", "set display off", "new game"]
     script += [f"set evaluation chequerplay evaluation {option}" for option in (f"plies {plies}", "cubeful off")]
     script += [f"set board {position.id}\nset dice {dice[0]} {dice[1]}\nhint 1" for position, dice in sample]
-    printed = subprocess.run(
-        [gnubg, "-t", "-q", "-r"], input="\n".join(script) + "\n", capture_output=True, text=True
-    ).stdout
+    printed = ask_gnubg("\n".join(script) + "\n")
     hints = re.findall(r"1\. Cubeless \d-ply\s+(.*?)\s+Eq", printed)
     with closing(Gnubg(plies, CUBELESS)) as player:
         for (position, dice), hint in zip(sample, hints, strict=True):

@@ -1,5 +1,4 @@
 import socket
-import subprocess
 import threading
 from pathlib import Path
 
@@ -39,7 +38,7 @@ def test_bad_clients_harm_nobody(address):
 
 
 @pytest.mark.parametrize("seat", [0, 1])
-def test_gnubg_plays_a_match_against_it(gnubg, address, network, seat):
+def test_gnubg_plays_a_match_against_it(ask_gnubg, address, network, seat):
     script = f"""set display off
         set confirm default yes
         set beavers 0
@@ -51,7 +50,7 @@ def test_gnubg_plays_a_match_against_it(gnubg, address, network, seat):
         new match 5
         export match mat played.mat
     """
-    subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True, timeout=120, check=True)
+    ask_gnubg(script)
     (match,) = read_file(Path("played.mat"))
     last = match.record.games[-1]
     assert not match.problems  # a play that gnubg could not read would show as a forfeited turn

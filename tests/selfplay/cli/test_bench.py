@@ -100,7 +100,7 @@ def test_gnubg_against_itself(command):
 
 
 @pytest.mark.parametrize("mode", [[], ["--cube", "--jacoby"], ["--match", 5]], ids=str)
-def test_saved_games_read_back_here_and_in_gnubg(command, gnubg, mode):
+def test_saved_games_read_back_here_and_in_gnubg(command, ask_gnubg, mode):
     (result,) = command(
         "bench", "expert", "--against", "gnubg", "--games", 6, "--save", "out", "--json", *mode, *QUICK
     ).json["results"]
@@ -111,10 +111,8 @@ def test_saved_games_read_back_here_and_in_gnubg(command, gnubg, mode):
     script = "set confirm default yes\nset display off\n" + "".join(
         f'import mat "{path}"\n' for path in Path("out").iterdir()
     )
-    printed = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True)
-    assert not any(
-        word in (printed.stdout + printed.stderr).lower() for word in ("warning", "unrecognised", "invalid", "doesn't")
-    )
+    printed = ask_gnubg(script).lower()
+    assert not any(word in printed for word in ("warning", "unrecognised", "invalid", "doesn't"))
 
 
 def test_games_are_saved_only_to_a_folder(command):

@@ -1,6 +1,5 @@
 import re
 import signal
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -114,13 +113,11 @@ def test_a_set_position_is_exported_only_if_the_file_can_hold_it(command, start,
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_resigned_games_read_back_here_and_in_gnubg(command, gnubg, seed):
+def test_resigned_games_read_back_here_and_in_gnubg(command, ask_gnubg, seed):
     command("play", "random", "--match", 2, "--no-cube", "--seed", seed, typed="resign\nyes\n\n" * 2 + "export a.mat\n")
     (match,) = read_file(Path("a.mat"))
     assert (match.problems, [(game.winner, game.points) for game in match.record.games]) == ([], [(0, 1), (0, 1)])
-    script = "import mat a.mat\nshow score\n"
-    printed = subprocess.run([gnubg, "-t", "-q", "-r"], input=script, capture_output=True, text=True)
-    assert "random 2, you 0" in printed.stdout
+    assert "random 2, you 0" in ask_gnubg("import mat a.mat\nshow score\n")
 
 
 @pytest.mark.parametrize(
