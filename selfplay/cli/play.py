@@ -50,7 +50,7 @@ def play(
     from selfplay.arena.entrants import entered, search_of
 
     if resume and (match or jacoby or own_dice or start or new or seed is not None or not cube):
-        raise InputError("a saved game keeps its own rules: with --resume, give only --tutor or --plain")
+        raise InputError("a saved game keeps its own rules and dice: --resume takes no option but --tutor and --plain")
     setup = _setup(player or ENGINE, match, cube, jacoby, own_dice, start)
     with (
         _opened(setup, seed, new, resume, named=bool(player)) as (game, path),
