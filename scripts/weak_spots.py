@@ -9,7 +9,7 @@ from gammon.players.gnubg import Gnubg
 from gammon.players.player import Player
 from gammon.players.search import Search
 from gammon.rules.afterstates import afterstates
-from gammon.rules.board import START, pip_counts
+from gammon.rules.board import START, facing_backgammon, pip_counts
 from gammon.rules.dice import OPENING_CHANCES, ROLLS
 from gammon.rules.games import Games
 from gammon.rules.kernels import Array
@@ -47,7 +47,7 @@ def kinds(boards: Array) -> dict[str, Array]:
         "bearing off with contact": home & contact,
         "bearing off without": home & ~contact,
         "other races": ~home & ~contact,
-        "risking a backgammon": boards[:, 0, 18:].any(1) & (boards[:, 1].sum(1) <= 8),
+        "risking a backgammon": facing_backgammon(boards)[:, 0],
     }
 
 

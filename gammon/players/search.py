@@ -16,6 +16,7 @@ from gammon.players.bearoff import WithBearoff
 from gammon.players.cube import normalised, rolling_values, worth
 from gammon.players.evaluator import Evaluator, choose, equity, flipped
 from gammon.rules.afterstates import Afterstates, afterstates
+from gammon.rules.board import facing_backgammon
 from gammon.rules.dice import ROLL_CHANCES, ROLLS
 from gammon.rules.games import Games, results
 from gammon.rules.kernels import Array, kernel, library
@@ -44,6 +45,8 @@ class Breadth:
     root: tuple[Filter, ...] = (Filter(5, 0.07), Filter(4, 0.03), Filter(2, 0.015))  # on to ply 1, 2, 3
     shortlist: Filter | None = Filter(4, 0.15)  # inside the tree: what the evaluator gets to see
     onward: Filter = Filter(1, 0)  # inside the tree: what is searched deeper
+    # Also kept at the root, on to ply 1 and 2, where a side faces a backgammon: networks misjudge who is out in time.
+    near_backgammon: Filter = Filter(8, 0.6)
 
 
 class Appraisal(NamedTuple):
@@ -133,6 +136,9 @@ class Search:
         for plies, keep in enumerate(self.breadth.root[: self.plies], 1):
             scores = np.where(ranking.plies == plies - 1, ranking.merits, np.float32(-1e9))
             kept = keep.kept(options, scores) | wanted
+            if plies <= 2:
+                near = facing_backgammon(boards).any(1).repeat(options.counts)
+                kept |= near & self.breadth.near_backgammon.kept(options, scores)
             if least:
                 kept |= Filter(least, 1e6).kept(options, scores)
             else:

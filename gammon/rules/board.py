@@ -50,6 +50,11 @@ def pip_counts(boards: Array) -> Array:
     return boards @ np.arange(1, 26, dtype=np.int16)
 
 
+def facing_backgammon(boards: Array) -> Array:
+    """Whether each side is still back, with seven or more borne off against it: (..., 2, 25) -> (..., 2)."""
+    return boards[..., BAR - HOME - 1 :].any(-1) & (boards[..., ::-1, :].sum(-1) <= CHECKERS - 7)
+
+
 @routine
 def checkers_between(board: Array, side: int, low: int, high: int) -> int:
     """The checkers of `side` on its own points `low` to `high`."""

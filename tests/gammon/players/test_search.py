@@ -67,6 +67,24 @@ def test_search_changes_plays_for_the_better(network):
     assert scores[0] < scores[1] < scores[2]
 
 
+@pytest.mark.parametrize(
+    ("position", "dice", "terms"),
+    [
+        ("DgAAAF6DBwYFAA", (5, 1), Terms(3)),
+        ("cwAAwMwdYiAEAA", (6, 1), Terms(3)),
+        ("5wAAAM5eAwAOAA", (4, 3), Terms(cube=False)),
+    ],
+)
+def test_the_play_that_escapes_a_backgammon_is_not_filtered_out(position, dice, terms):
+    """Before any search, the default network ranks these plays well below others."""
+    import selfplay
+
+    network = selfplay.load_network("default")
+    turn = np.array([Position.from_id(position).board]), np.int8([dice]), Situation(terms=terms).stakes[None]
+    every = Search(network, 2, Breadth((Filter(12, 1e3),) * 2)).rank(*turn)
+    assert every.equities[Search(network, 2).rank(*turn).best()] > every.equities[every.best()] - 0.01
+
+
 def test_the_score_changes_the_play(network):
     """At one point each, gammons are worthless; at 2-away in the Crawford game, they win the match."""
     boards, dice = positions(network, 200)
