@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from importlib.util import find_spec
@@ -79,3 +80,8 @@ def set_torch_threads(threads: int) -> None:
     """For the calling thread. Reading first stops torch from resetting it later, at first use."""
     if torch.get_num_threads() != threads:
         torch.set_num_threads(threads)
+
+
+if sys.platform != "win32":
+    # A forked child inherits torch's pool without its threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: set_torch_threads(1))

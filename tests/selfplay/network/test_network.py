@@ -1,4 +1,6 @@
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -63,6 +65,22 @@ def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network)
     other.load(network.matrices)
     assert (other.evaluate(boards) == network.evaluate(boards)).all()
     assert (pickle.loads(pickle.dumps(other)).evaluate(boards) == network.evaluate(boards)).all()
+
+
+FORKING = """
+import multiprocessing, gammon, selfplay, torch
+torch.set_num_threads(2)
+network, boards = selfplay.load_network("default"), [gammon.Position().board] * 500
+chances = network.evaluate(boards)
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    assert abs(pool.apply_async(network.evaluate, [boards]).get(60) - chances).max() < 1e-6
+assert torch.get_num_threads() == 2
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs fork")
+def test_a_forked_worker_can_evaluate_after_its_parent_has():
+    assert subprocess.run([sys.executable, "-c", FORKING]).returncode == 0
 
 
 def test_the_default_agrees_with_its_own_search_after_a_turn_without_a_play(network):
