@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -45,6 +46,7 @@ def command(monkeypatch, capsys, tmp_path):
         with (tmp_path / ".typed").open() as keyboard, pytest.raises(SystemExit) as ended:
             monkeypatch.setattr(sys, "stdin", keyboard)
             main()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         return Ran(ended.value.code or 0, *capsys.readouterr())
 
     return run

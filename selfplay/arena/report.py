@@ -1,11 +1,13 @@
 """The picture of one or more runs: strength against time and games, loss, and throughput."""
 
+import io
 import warnings
 from pathlib import Path
 
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
+from gammon.files import write_whole
 from gammon.formats.text import printable
 from selfplay.arena.metrics import Line, against_strongest
 
@@ -35,4 +37,9 @@ def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
     by_time.legend(loc="lower right")
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")  # a name's odd letters show as boxes
-        figure.savefig(path)
+        save_png(figure, path)
+
+
+def save_png(figure: Figure, path: Path) -> None:
+    figure.savefig(picture := io.BytesIO(), format="png")
+    write_whole(path, picture.getvalue())

@@ -1,5 +1,6 @@
 """What every command shares: output that survives a closed terminal, signals, and common options."""
 
+import errno
 import json
 import logging
 import os
@@ -25,6 +26,7 @@ PLAYER_HELP = (
 ENGINE = "default@2"  # the player for hints, analysis and games, unless another is named
 DEFAULT_RUN = Path("runs/default")
 LARGEST_SEED = 2**63 - 1
+NOBODY_LISTENS = errno.EPIPE, errno.EIO, errno.EINVAL  # a closed pipe, a closed terminal, and a closed pipe on Windows
 
 tqdm.set_lock(threading.RLock())  # its own is one between processes, which starts a helper that complains after a kill
 
@@ -44,13 +46,15 @@ Jacoby = Annotated[bool, typer.Option("--jacoby", help="For money, gammons count
 
 
 def say(text: str = "", stream: TextIO | None = None) -> None:
-    """Print plain text, clear of any progress bar. If nobody is listening any more, work goes on."""
+    """Print plain text, clear of any progress bar. Results that cannot be stored are a failure; remarks are not."""
     stream = stream or sys.stdout
     try:
         tqdm.write(printable(text), stream)
         stream.flush()
-    except OSError:
+    except OSError as fault:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if stream is sys.stdout and fault.errno not in NOBODY_LISTENS:
+            raise OSError(fault.errno, f"cannot write the output: {fault.strerror}") from None
 
 
 def say_json(document: dict[str, Any]) -> None:

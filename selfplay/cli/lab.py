@@ -38,8 +38,10 @@ def lab(
     if picture:
         from matplotlib.figure import Figure
 
+        from selfplay.arena.report import save_png
+
         findings.draw(figure := Figure(figsize=(10, 4), dpi=110, layout="constrained"))
-        figure.savefig(picture)
+        save_png(figure, picture)
         say(f"The picture is {picture}", sys.stderr)
     elif findings.draw and not json:
         say("For a picture, add --plot FILE.png")

@@ -5,6 +5,7 @@ import gc
 import io
 import logging
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -51,6 +52,7 @@ def main() -> None:
     # Read when torch loads. By default its threads spin so long that search beside a live run is ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     atexit.register(_skip_last_collection)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # for the time after the command: Ctrl-C then needs no traceback
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

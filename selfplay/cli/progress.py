@@ -3,6 +3,7 @@
 import shlex
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 from tqdm import tqdm
@@ -28,7 +29,7 @@ class Progress:
         recipe = run.recipe
         if self._shown and not run.finished:
             hardware = "the GPU" if run.on_card else f"{run.threads} thread{'s' * (run.threads > 1)}"
-            say(
+            _tell(
                 f"{'Resuming' if run.totals.rounds else 'Training'} {run.directory.path}:"
                 f" a {'-'.join(map(str, recipe.hidden))} network, on {hardware}"
                 + (f" in each of {cluster.size} ranks" if cluster.size > 1 else "")
@@ -69,7 +70,7 @@ class Progress:
         results = line["results"]
         rate = f"{line['games_per_second'] or 0:,.0f}/s"
         scores = "".join(f"  {result['opponent']} {interval(result['ppg'], result['ci95'])}" for result in results)
-        say(f"{clock(line['seconds'])} {line['games']:>11,} games {rate:>9}{scores}")
+        _tell(f"{clock(line['seconds'])} {line['games']:>11,} games {rate:>9}{scores}")
         if results:
             self._latest = f", {results[-1]['ppg']:+.3f} against {results[-1]['opponent']}"
             if line["seconds"] >= PATIENCE_SECONDS and results[0]["win_rate"] < LEAST_WIN_RATE:
@@ -89,22 +90,28 @@ class Progress:
         path = shlex.quote(str(run.directory.path))
         spent = f"{totals.games:,} games in {clock(totals.seconds)}"
         if not run.finished:
-            say(f"Saved after {spent}. To go on:\n  gammon train {path}{self._options}")
+            _tell(f"Saved after {spent}. To go on:\n  gammon train {path}{self._options}")
             return
-        say(f"\nThe budget is spent: {spent}. Without search, in cubeless games, the network scores")
+        _tell(f"\nThe budget is spent: {spent}. Without search, in cubeless games, the network scores")
         for result in run.directory.metrics[-1]["results"]:
-            say(f"  {_strength(result)}")
+            _tell(f"  {_strength(result)}")
         best = best_line(run.directory.metrics)
         if best and best["games"] != totals.games:
-            say(f"It was stronger after {best['games']:,} games: those weights are {run.directory.path / BEST}.")
+            _tell(f"It was stronger after {best['games']:,} games: those weights are {run.directory.path / BEST}.")
         more = (
             f"--games {_doubled(totals.games):.0f}"
             if run.recipe.games
             else f"--minutes {_doubled(totals.seconds / 60):g}"
         )
-        say(f"\nPlay it:      gammon play {path}")
-        say(f"Measure it:   gammon bench {path} --against gnubg --precision 0.01")
-        say(f"Train it on:  gammon train {path} {more}{self._options}")
+        _tell(f"\nPlay it:      gammon play {path}")
+        _tell(f"Measure it:   gammon bench {path} --against gnubg --precision 0.01")
+        _tell(f"Train it on:  gammon train {path} {more}{self._options}")
+
+
+def _tell(text: str) -> None:
+    """The results are in the run directory, so a log that cannot be written is no reason to stop."""
+    with suppress(OSError):
+        say(text)
 
 
 def _doubled(spent: float) -> float:

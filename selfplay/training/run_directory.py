@@ -2,23 +2,24 @@
 
 import json
 import logging
+import os
 import re
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-import tomlkit
-
-from gammon.errors import InputError
+from gammon.errors import InputError, RunError
 from gammon.files import UNFINISHED, append, exclusively, read_text, write_whole
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
 from selfplay.network.weights import BEST, HISTORY, SUFFIX, history
 from selfplay.training.checkpoint import Checkpoint
 from selfplay.training.recipe import LARGEST_RECIPE, Recipe, Settings, read_settings
+from selfplay.training.recipe_text import rewritten
 
 RECIPE, SET_ASIDE, LOCK = "recipe.toml", "set-aside", ".lock"
 CHECKPOINTS = f"checkpoint{SUFFIX}", f"checkpoint-previous{SUFFIX}"
-VERSION, STAMP, CHOSEN = 1, "# gammon run directory, format", "# Left to gammon:"
+VERSION, STAMP = 1, "# gammon run directory, format"
 NEWEST_KEPT, SPACING = 3, 1.15  # older weights thin out to this ratio of games between neighbours
 
 log = logging.getLogger("gammon")
@@ -28,6 +29,7 @@ class RunDirectory:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.metrics: list[Line] = []
+        self._lock: int | None = None  # its file descriptor, while a trainer holds it
 
     def settings(self) -> Settings | None:
         """What the run was given, or None if there is no run here yet. Refuses anything else."""
@@ -44,20 +46,17 @@ class RunDirectory:
             raise InputError(f"{self.path} exists and is not a run directory: name a new or an empty folder")
         return None
 
-    def locked(self) -> AbstractContextManager[None]:
-        return exclusively(self.path / LOCK, f"another trainer is running in {self.path}")
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        lock = self.path / LOCK
+        with exclusively(lock, f"another trainer is running in {self.path}"), lock.open("rb") as held:
+            self._lock = held.fileno()
+            yield
+        self._lock = None
 
     def write_recipe(self, settings: Settings, recipe: Recipe) -> None:
-        """The settings that were given, with the user's own comments, then as comments all the others in force."""
-        given, _, after = self._recipe_text().replace("\r\n", "\n").partition(f"{CHOSEN}\n")
-        own = re.sub(f"(?m)^{STAMP} [0-9]+\n", "", given) + re.sub(r'(?m)^# \w+ = (\[.*]|".*"|\S+)$', "", after).strip()
-        document = tomlkit.parse(own)
-        for key in document.keys() - settings.keys():
-            del document[key]
-        document.update({key: value for key, value in settings.items() if document.get(key) != value})
-        others = [f"# {key} = {json.dumps(value)}" for key, value in recipe.settings().items() if key not in settings]
-        lines = [f"{STAMP} {VERSION}", document.as_string().strip(), "", CHOSEN, *others, ""]
-        write_whole(self.path / RECIPE, "\n".join(lines).encode())
+        text = re.sub(f"(?m)^{STAMP} [0-9]+\n", "", self._recipe_text().replace("\r\n", "\n"))
+        write_whole(self.path / RECIPE, f"{STAMP} {VERSION}\n{rewritten(text, settings, recipe)}".encode())
 
     def load(self) -> Checkpoint | None:
         """The newest sound checkpoint, or None before the first."""
@@ -96,6 +95,7 @@ class RunDirectory:
         return self.path / HISTORY / f"{games:012d}{SUFFIX}"
 
     def save(self, checkpoint: Checkpoint, weights: bytes) -> None:
+        self._follow()
         write_whole(self.weights_path(checkpoint.totals.games), weights)
         self.save_checkpoint(checkpoint)
 
@@ -105,6 +105,7 @@ class RunDirectory:
 
     def record(self, line: Line) -> None:
         """Add a checkpoint's metrics, then update the best weights and thin out the rest."""
+        self._follow()
         if self.metrics and self.metrics[-1]["games"] == line["games"]:
             self.metrics[-1] = line
             self._rewrite_metrics()
@@ -121,11 +122,25 @@ class RunDirectory:
             elif path != best:
                 path.unlink()
 
+    def _follow(self) -> None:
+        """Stay with the locked folder. It may have been renamed, and another run may have its old name."""
+        if self._lock is None or _is_open_as(self.path / LOCK, self._lock):
+            return
+        folder = Path(f"/proc/self/fd/{self._lock}").resolve().parent  # only Linux says where an open file has gone
+        if not _is_open_as(folder / LOCK, self._lock):
+            raise RunError(f"{self.path} or its {LOCK} has been moved or deleted, so this run stops without saving")
+        log.info(f"{self.path} has moved to {folder}, and the run goes on there.")
+        self.path = folder
+
     def _recipe_text(self) -> str:
         return read_text(self.path / RECIPE, LARGEST_RECIPE) if (self.path / RECIPE).is_file() else ""
 
     def _rewrite_metrics(self) -> None:
         write_whole(self.path / METRICS, b"".join(map(_encoded, self.metrics)))
+
+
+def _is_open_as(path: Path, descriptor: int) -> bool:
+    return path.exists() and os.path.samestat(path.stat(), os.fstat(descriptor))
 
 
 def _encoded(line: Line) -> bytes:

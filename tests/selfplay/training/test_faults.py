@@ -53,6 +53,47 @@ def test_a_live_run_refuses_a_second_trainer_but_can_be_read_and_outlives_its_pi
     assert (trainer.wait(), trainer.stderr.read().count("Error")) == (143, 0)
 
 
+@pytest.mark.parametrize("renamed", [True, False], ids=["renamed", "deleted"])
+def test_a_trainer_never_writes_to_another_run_that_has_taken_its_name(command, monkeypatch, renamed):
+    def files(run):
+        return {path.relative_to(run): path.read_bytes() for path in run.rglob("*.*")}
+
+    def round_and_swap(trainer, index, progress, real=BatchedTrainer.round):
+        if index == 1:
+            RUN.rename("moved") if renamed else shutil.rmtree(RUN)
+            shutil.copytree("other", RUN)
+        return real(trainer, index, progress)
+
+    command("train", "other", "--games", 1, "--seed", 7, *TINY)
+    monkeypatch.setattr(BatchedTrainer, "round", round_and_swap)
+    ran = command("train", RUN, "--games", 300, *TINY)
+    assert files(RUN) == files(Path("other"))
+    if renamed:
+        assert (ran.status, f"gammon play {Path('moved').resolve()}" in ran.out) == (0, True)
+        assert metrics(Path("moved"))[-1]["games"] >= 300
+    else:
+        assert (ran.status, "has been moved or deleted" in ran.err) == (1, True)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full disk")
+def test_a_full_disk_fails_a_result_but_not_a_run_that_only_logs_there():
+    with Path("/dev/full").open("w") as full:
+        assert launch("train", RUN, "--games", 1, *TINY, stdout=full).wait() == 0
+        bench = launch("bench", RUN, "--games", 2, "--judge", "none", "--json", stdout=full)
+    assert (bench.wait(), "cannot write the output: No space" in bench.stderr.read()) == (1, True)
+
+
+def test_a_report_that_cannot_be_written_leaves_the_old_picture(command, stored):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (len(picture) // 2, len(picture) // 2))
+
+    command("report", RUN)
+    picture = (RUN / "report.png").read_bytes()
+    report = launch("report", RUN, preexec_fn=little_room)
+    assert (report.wait(), f"cannot write {RUN / 'report.png'}" in report.stderr.read()) == (1, True)
+    assert (RUN / "report.png").read_bytes() == picture
+
+
 @pytest.fixture
 def stored():
     shutil.copytree(DATA / "stored" / "run-1", RUN)

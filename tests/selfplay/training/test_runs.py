@@ -87,6 +87,27 @@ def test_a_recipe_edited_by_hand_resumes_and_keeps_its_notes(command, edit):
     assert (recipe.read_text(), rewritten.count("# My notes")) == (rewritten, 1)
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "note"),
+    [
+        ("# lambda = 0.7", "# lambda = 0.3\n# lambda = 0.7", "# lambda = 0.3"),
+        ("# lambda = 0.7", "lambda = 0.5\n# lambda = 0.7", "# lambda = 0.7"),
+        ("# learning_rate = .*", "\\g<0>\n# learning_rate = 0.5", "# learning_rate = 0.5"),
+        ("# tensorboard = .*", "\\g<0>\n# seed7 = diverged", "# seed7 = diverged"),
+        ("# tensorboard = .*", "\\g<0>\n# hidden = [9, 9]", "# hidden = [9, 9]"),
+        ("games = .*", "\\g<0>  # for table 2", "# for table 2"),
+    ],
+)
+def test_notes_that_look_like_settings_outlast_a_new_budget(command, old, new, note):
+    command("train", RUN, "--games", 1, *TINY)
+    recipe = RUN / "recipe.toml"
+    recipe.write_text(re.sub(f"(?m)^{old}$", new, recipe.read_text()))
+    assert command("train", RUN, "--minutes", metrics(RUN)[-1]["seconds"] / 60 + 0.002).status == 0
+    rewritten = recipe.read_text()
+    assert command("train", RUN).status == 0
+    assert (recipe.read_text(), rewritten.count(note), rewritten.count("# turns = 4")) == (rewritten, 1, 1)
+
+
 def test_a_run_goes_on_without_its_recipe(command):
     shutil.copytree(DATA / "stored" / "run-1", RUN)
     settings = read_settings(RUN / "recipe.toml")
