@@ -20,6 +20,7 @@ from gammon.rules.stakes import LONGEST_MATCH, payout
 LARGEST_FILE = 32 * 2**20
 _ROLL = re.compile(r"(\d)(\d): ?(.*)")
 _NO_DECISION = re.compile(r"\d\d:\s*(\?*|cannot move)|(wins|losses|resign).*", re.IGNORECASE)
+_NO_CRAWFORD = "there is a double in the Crawford game; that game is judged without the Crawford rule"
 
 
 class ReadMatch(NamedTuple):
@@ -50,16 +51,17 @@ def read_matches(text: str, rules: Rules | None = None) -> list[ReadMatch]:
 def _terms(text: MatchText, rules: Rules) -> tuple[Terms, list[str]]:
     """What the file states or shows comes before `rules`. Also returns what neither settles."""
     limit, tag = text.tags.get("cubelimit"), text.tags.get("jacoby")
-    cube = limit != "1" if limit else any(map(_has_double, text.games)) or rules.cube
+    cube = limit != "1" if limit else any(_has("doubles", game) for game in text.games) or rules.cube
     jacoby = False if text.length or cube is False else tag == "on" if tag else rules.jacoby
     # A Jacoby tag implies a cube, and in a match to one point it makes no difference.
     cube = True if cube is None and (tag or jacoby or text.length == 1) else cube
     assumed = [name for name, rule in Rules(cube, jacoby)._asdict().items() if rule is None]
-    return Terms(text.length, cube is not False, bool(jacoby)), assumed
+    beavers = not text.length and (text.tags.get("beaver") == "on" or any(_has("beavers", game) for game in text.games))
+    return Terms(text.length, cube is not False, bool(jacoby), beavers), assumed
 
 
-def _has_double(game: GameText) -> bool:
-    return any(entry.text.lower().startswith("doubles") for entry in game.entries)
+def _has(word: str, game: GameText) -> bool:
+    return any(entry.text.lower().startswith(word) for entry in game.entries)
 
 
 def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
@@ -75,12 +77,12 @@ def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
     match = ReadMatch(MatchRecord(names, terms), strays, assumed)
     before = GameText(0, 0)
     for game in text.games:
-        # At the start of the file or after a gap, only a double can show that the Crawford game is past.
-        follows = before.number > 0 and game.number == before.number + 1
-        past = not follows and _has_double(game)
-        crawford = (
-            is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off" and not past
-        )
+        crawford = is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off"
+        if crawford and _has("doubles", game):
+            crawford = False
+            # At the start of the file or after a gap, the double only shows that the Crawford game is past.
+            if before.number > 0 and game.number == before.number + 1:
+                match.problems.append(f"game {game.number}, line {game.line}: {_NO_CRAWFORD}")
         try:
             if game.names != names:
                 raise InputError(f"expected the score line of {names[0]} and {names[1]}")
@@ -105,7 +107,7 @@ class _Replay:
         self._doubts: list[tuple[int, str]] = []  # how many actions came before each, and its cause
         moves = [entry for entry in game.entries if _ROLL.match(entry.text)]
         if moves:  # a first entry that is alone on its row, with more to come, is the right-hand one
-            more = len(moves) > 1 or _has_double(game)
+            more = len(moves) > 1 or _has("doubles", game)
             self._situation = replace(start, player=1 if more and not moves[0].paired else moves[0].column)
         last = max((i for i, entry in enumerate(game.entries) if not _NO_DECISION.fullmatch(entry.text)), default=-1)
         stopped: list[str] = []
@@ -183,8 +185,15 @@ class _Replay:
 
     def _cube(self, entry: Entry, word: str, value: int) -> None:
         situation, actions = self._situation, self.record.actions
-        if word in ("beavers", "raccoons") and actions and actions[-1].kind == "take" and value == 2 * situation.cube:
+        last = actions[-1].kind if actions and self.record.winner is None else None
+        if word in ("beavers", "raccoons") and last in ("take", "beaver") and value == 2 * situation.cube:
             self._situation = replace(situation, cube=value).checked()  # a raccoon: the taker keeps the cube
+            if last == "take" and word == "beavers":
+                actions[-1] = actions[-1]._replace(kind="beaver")
+            return
+        if word in ("drops", "passes") and last == "beaver":  # gnubg lets a beaver or a raccoon be declined
+            raises = (situation.cube // actions[-1].situation.cube).bit_length() - 1
+            self.record.winner, self.record.points = situation.player ^ (raises % 2 == 0), situation.cube // 2
             return
         self._expect(entry, answer=word != "doubles")
         if word == "doubles":
@@ -198,7 +207,7 @@ class _Replay:
             actions.append(Action("pass", situation))
             self.record.winner, self.record.points = situation.player, situation.cube
         else:
-            actions.append(Action("take", situation))
+            actions.append(Action("take" if word == "takes" else "beaver", situation))
             self._situation = replace(situation.taken(), cube=value or 2 * situation.cube).checked()
 
 

@@ -35,6 +35,9 @@ def read_situation(text: str) -> Situation:
         raise InputError(f"a pasted position has at most {LONGEST_PASTE:,} characters")
     if xgid := re.search(r"XGID\s*=\s*([^\s\"'`]*)|(?<!\S)([-A-Za-z]{20,30}:[^\s\"'`]*)", text, re.IGNORECASE):
         return from_xgid((xgid[1] or xgid[2] or "").rstrip(".,;)"))
+    labelled = [re.findall(rf"(?i){kind} ?id\s*:\s*({_BASE64}+)", text) for kind in ("position", "match")]
+    if list(map(len, labelled)) == [1, 1]:  # gnubg prints a board after them
+        return from_ids(labelled[0][0], labelled[1][0])
     words = re.findall(f"{_BASE64}+", re.sub(r"(?i)gnu ?backgammon|(position|match|gnubg) ?id\b", " ", text))
     if len(words) == 1:
         return Situation(from_id(words[0]))

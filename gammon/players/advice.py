@@ -60,9 +60,10 @@ def cube_advice(search: Search, situation: Situation) -> CubeAdvice:
     cube = search.cube(np.array([situation.board]), situation.stakes[None])
     no_double, take, passed, chances = (column[0].tolist() for column in cube)
     answer, allowed = "take" if cube.should_take[0] else "pass", situation.may_double or situation.doubled
-    action = (
-        "double" if cube.should_double[0] else "too good" if answer == "pass" or no_double > passed else "no double"
-    )
+    doubles = cube.should_double[0]
+    if situation.terms.beavers and take < 0:
+        answer, doubles = "beaver", 2 * take > no_double
+    action = "double" if doubles else "too good" if answer == "pass" or no_double > passed else "no double"
     return CubeAdvice(no_double, take, passed, chances, f"{action}, {answer}" if allowed else "cannot double", allowed)
 
 

@@ -72,7 +72,7 @@ def _cube_decisions(game: GameRecord) -> Iterator[tuple[Situation, str]]:
     for previous, action in zip(game.actions, game.actions[1:], strict=False):
         if not action.situation.dice:
             yield action.situation, action.kind
-        elif previous.kind != "take" and action.situation.may_double:
+        elif previous.kind not in ("take", "beaver") and action.situation.may_double:
             yield replace(action.situation, dice=None), "no double"
 
 
@@ -95,17 +95,20 @@ def judge_plays(search: Search, plays: Sequence[tuple[int, Action]], least: int 
 
 
 def judge_cubes(search: Search, decisions: Sequence[tuple[int, Situation, str]]) -> Iterator[Verdict]:
-    """A verdict on each (game number, situation, "no double" | "double" | "take" | "pass")."""
+    """A verdict on each (game number, situation, "no double" | "double" | "take" | "beaver" | "pass")."""
     for acted in (False, True):
         group = [decision for decision in decisions if (decision[2] != "no double") == acted]
         if not group:
             continue
         cube = search.cube(*_batch([situation for _, situation, _ in group]), quick=not acted)
         for i, (number, situation, chosen) in enumerate(group):
-            if situation.doubled:
-                equities = {"take": -float(cube.double_take[i]), "pass": -float(cube.double_pass[i])}
-            else:
-                equities = {"no double": float(cube.no_double[i]), "double": float(cube.double[i])}
+            equities = {"take": -float(cube.double_take[i]), "pass": -float(cube.double_pass[i])}
+            if situation.terms.beavers:
+                equities["beaver"] = 2 * equities["take"]
+            elif chosen == "beaver":  # in a match, where there is no such thing
+                chosen = "take"
+            if not situation.doubled:
+                equities = {"no double": float(cube.no_double[i]), "double": -max(equities.values())}
             better = max(equities, key=equities.__getitem__)
             close = acted or equities[better] - equities["double"] < CLOSE_CUBE
             yield Verdict(number, situation, chosen, better, equities[better] - equities[chosen], close)

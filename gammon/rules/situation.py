@@ -108,7 +108,7 @@ def is_crawford(length: int, before: Array, after: Array) -> Array:
 class Action(NamedTuple):
     """What the decider did in `situation`. A play has the board that it left."""
 
-    kind: Literal["play", "illegal play", "double", "take", "pass"]
+    kind: Literal["play", "illegal play", "double", "take", "beaver", "pass"]
     situation: Situation
     after: Array | None = None
 

@@ -38,6 +38,7 @@ def test_the_checked_ids_round_trip():
         "GNUBGID 4HPwATDgc/ABMA:cAkAAAAAAAAE",
         "Position ID: 4HPwATDgc/ABMA Match ID: cAkAAAAAAAAE",
         " GNU Backgammon  Position ID: 4HPwATDgc/ABMA\n                 Match ID   : cAkAAAAAAAAE",
+        " GNU Backgammon  Position ID: 4HPwATDgc/ABMA\n  Match ID   : cAkAAAAAAAAE\n +13-14-15-+  O: gnubg\n | X  O |",
     ],
 )
 def test_as_people_paste_them(pasted):

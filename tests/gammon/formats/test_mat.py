@@ -86,6 +86,23 @@ def test_beavers():
     assert (last.cube, last.owner) == (4, 1)
 
 
+@pytest.mark.parametrize(
+    ("answers", "winner", "points"),
+    [("Beavers => 4\n  3)  Drops", 1, 2), ("Beavers => 4\n  3)  Beavers => 8                Drops", 0, 4)],
+)
+def test_a_beaver_or_a_raccoon_may_be_declined(answers, winner, points):
+    (match,) = read_matches(TEXT.replace("3 point", "0 point").partition("Takes")[0] + answers)
+    game = match.record.games[1]
+    assert (match.problems, game.actions[-1].kind, game.winner, game.points) == ([], "beaver", winner, points)
+
+
+def test_a_double_in_the_crawford_game_shows_that_the_rule_was_off():
+    (match,) = read_matches(TEXT.replace("3 point", "2 point"))
+    (problem,) = match.problems
+    assert "without the Crawford rule" in problem
+    assert [action.kind for action in match.record.games[1].actions] == [kind for kind, _ in CLEAN[1][1][0]]
+
+
 def test_crawford_is_derived():
     games = read_matches(TEXT.replace("3 point", "2 point").replace("  2)  Doubles => 2                Takes\n", ""))[
         0

@@ -122,6 +122,27 @@ def test_analysis_finds_the_planted_mistakes(command):
     assert south["luck"] > 0 > zoe["luck"]
 
 
+@pytest.mark.parametrize(("rules", "action"), [(0, "no double, take"), (2, "no double, beaver")])
+def test_a_hint_names_a_beaver_where_it_is_allowed(command, rules, action):
+    behind = f"XGID=-b---BD-B---eE---c-e----B-:0:0:-1:00:0:0:{rules}:0:10"
+    assert command("hint", behind, "--player", "expert", "--json").json["cube"]["action"] == action
+
+
+def test_analysis_judges_beavers_where_they_are_allowed(command):
+    def cube_mistakes(rows, tag=""):
+        Path("money.mat").write_text(f"{tag}\n 0 point match\n Game 1\n a : 0     b : 0\n{rows}")
+        (match,) = command("analyze", "money.mat", "--player", "expert", "--json").json["matches"]
+        return {(m["chosen"], m["better"]): m["loss"] for p in match["players"] for m in p["mistakes"] if not m["dice"]}
+
+    blitz = " 1) 31: 8/5 6/5    65: 13/7 13/8\n 2) 66: 24/18*(2) 13/7(2)    66:\n 3) Doubles => 2    "
+    take = cube_mistakes(blitz + "Takes")["take", "pass"]
+    assert cube_mistakes(blitz + "Beavers => 4")["beaver", "pass"] == pytest.approx(2 * (1 + take) - 1, abs=1e-4)
+    behind = " 1) 21: 24/23 13/11    31: 8/5 6/5\n 2) Doubles => 2    Takes"
+    plain, allowed = cube_mistakes(behind), cube_mistakes(behind, '; [Beaver "On"]')
+    assert list(plain) == [("double", "no double")]
+    assert allowed["double", "no double"] == pytest.approx(plain["double", "no double"] + allowed["take", "beaver"])
+
+
 @pytest.mark.parametrize(
     ("tag", "doubles", "options", "mode", "assumed"),
     [
