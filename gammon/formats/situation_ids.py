@@ -38,6 +38,8 @@ def read_situation(text: str) -> Situation:
     labelled = [re.findall(rf"(?i){kind} ?id\s*:\s*({_BASE64}+)", text) for kind in ("position", "match")]
     if list(map(len, labelled)) == [1, 1]:  # gnubg prints a board after them
         return from_ids(labelled[0][0], labelled[1][0])
+    if len(joined := re.findall(f"(?<!{_BASE64})({_BASE64}{{14}}):({_BASE64}{{12}})(?!{_BASE64})", text)) == 1:
+        return from_ids(*joined[0])
     words = re.findall(f"{_BASE64}+", re.sub(r"(?i)gnu ?backgammon|(position|match|gnubg) ?id\b", " ", text))
     if len(words) == 1:
         return Situation(from_id(words[0]))
@@ -89,6 +91,8 @@ def from_ids(position_id: str, match_id: str) -> Situation:
         bits, field[name] = divmod(bits, 1 << width)
     if field["owner"] == 2:
         raise InputError(f"{match_id!r} is not a Match ID: its cube has no valid owner")
+    if field["doubled"] and field["owner"] == 1 - field["player"]:
+        raise InputError("a Match ID with a pending beaver or raccoon cannot be used")
     dice = field["die"], field["other_die"]
     return Situation(
         board=from_id(position_id),

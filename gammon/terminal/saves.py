@@ -49,7 +49,8 @@ def held(path: Path) -> AbstractContextManager[None]:
 def save(game: Game, path: Path) -> None:
     finished = game.match_over or (game.game_over and not game.setup.terms.length)
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_whole(path, msgspec.json.encode(Saved("gammon game", VERSION, game.setup, game.seed, finished, game.events)))
+    saved = Saved("gammon game", VERSION, game.setup, game.seed, finished, game.events)
+    write_whole(path.resolve(), msgspec.json.encode(saved))  # through a link, if it is one
 
 
 def load(path: Path) -> Game:
@@ -62,7 +63,7 @@ def load(path: Path) -> Game:
 
 def every() -> Iterator[tuple[Path, Saved]]:
     """The games in the folder, the last played first. A file that cannot be read is left alone."""
-    for path in sorted(folder().glob("*.json"), key=lambda path: -path.stat().st_mtime):
+    for path in sorted(filter(Path.is_file, folder().glob("*.json")), key=lambda path: -path.stat().st_mtime):
         with suppress(InputError):
             yield path, _read(path)
 

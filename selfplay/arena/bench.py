@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -18,7 +19,7 @@ from selfplay.arena.entrants import BASELINES, Entrant, entered, search_of, spli
 from selfplay.arena.statistics import ERROR_RATE, FEWEST_TO_STOP, verdict
 from selfplay.arena.table import Table, Watcher
 from selfplay.arena.watchers import ErrorCounter, Recorder
-from selfplay.network.weights import history
+from selfplay.network.weights import Weights, history, read_weights
 
 
 @dataclass(frozen=True)
@@ -32,12 +33,19 @@ class Conditions:
     record: bool
     device: torch.device
     threads: int
+    read: Callable[[str], Weights]
 
     def settled(self, tally: Tally) -> bool:
         sample = tally.adjusted
         tight = self.precision is None or (sample.count >= FEWEST_TO_STOP and sample.ci95 <= self.precision)
         answered = self.margin is None or verdict(sample, self.margin) != "undecided"
         return tight and answered and (self.precision, self.margin) != (None, None)
+
+
+def steady_reader(names: Sequence[str | None]) -> Callable[[str], Weights]:
+    """Reads each of `names` once, so that a run in progress is one network in all its pairings."""
+    bases, once = {split_name(name)[0] for name in names if name}, cache(read_weights)
+    return lambda base: once(base) if base in bases else read_weights(base)
 
 
 def checkpoints_of(run: str) -> list[str]:
@@ -70,7 +78,9 @@ class Encounter:
         with ExitStack() as resources:
 
             def enter(role: str, name: str, exact: bool = True) -> Entrant:
-                entrant = resources.enter_context(entered(name, conditions.terms, conditions.device, exact))
+                entrant = resources.enter_context(
+                    entered(name, conditions.terms, conditions.device, exact, conditions.read)
+                )
                 self._facts[f"{role}_facts"] = {"name": name, **entrant.facts}
                 return entrant
 

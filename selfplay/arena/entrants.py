@@ -1,7 +1,8 @@
 """From a player's name, as the user types it, to the player."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,14 +11,14 @@ from typing import Any
 import torch
 
 from gammon.errors import InputError
-from gammon.files import typed_path
+from gammon.files import storable, typed_path
 from gammon.players.baselines import PipCountPlayer, RandomPlayer
 from gammon.players.gnubg import Gnubg
 from gammon.players.player import Player
 from gammon.players.search import Search
 from gammon.rules.situation import Terms
 from selfplay.network.devices import CPU, fastest_dtype
-from selfplay.network.weights import read_weights, shipped
+from selfplay.network.weights import Weights, read_weights, shipped
 
 BASELINES = {"random": RandomPlayer, "pipcount": PipCountPlayer}
 CUBELESS_TERMS = Terms(cube=False)
@@ -39,14 +40,27 @@ def split_name(name: str) -> tuple[str, int]:
 def anchored(name: str) -> str:
     """One name for a player, however it was typed, which means the same from any folder."""
     base, depth = split_name(name)
-    if base not in ("", *BASELINES, "gnubg", *shipped()) and typed_path(base).exists():
+    if base not in ("", *_built_in()) and typed_path(base).exists():
         base = str(typed_path(base).resolve())
-    return f"{base}@{depth}" if depth else base
+    return storable(f"{base}@{depth}" if depth else base)
+
+
+def as_argument(path: Path) -> str:
+    """`path` for a command line, where it must pass neither for a built-in player nor for an option."""
+    return shlex.quote("./" * (str(path) in _built_in() or str(path).startswith("-")) + str(path))
+
+
+def _built_in() -> list[str]:
+    return [*BASELINES, "gnubg", *shipped()]
 
 
 @contextmanager
 def entered(
-    name: str, terms: Terms = CUBELESS_TERMS, device: torch.device = CPU, exact: bool = True
+    name: str,
+    terms: Terms = CUBELESS_TERMS,
+    device: torch.device = CPU,
+    exact: bool = True,
+    read: Callable[[str], Weights] = read_weights,
 ) -> Iterator[Entrant]:
     """The player called `name`.
 
@@ -64,12 +78,12 @@ def entered(
         finally:
             gnubg.close()
     elif base in shipped() or typed_path(base).exists():
-        weights = read_weights(base)
+        weights = read(base)
         network = weights.network.to(device, torch.float32 if exact and not depth else fastest_dtype(device))
         facts = {"plies": depth, "sha256": weights.sha256, "trained_games": weights.all_games}
         yield Entrant(name, Search(network, depth), facts)
     else:
-        known = ", ".join([*BASELINES, "gnubg", *shipped()])
+        known = ", ".join(_built_in())
         raise InputError(f"unknown player {name!r}: give one of {known}, a weights file or a run directory")
 
 

@@ -42,4 +42,4 @@ def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
 
 def save_png(figure: Figure, path: Path) -> None:
     figure.savefig(picture := io.BytesIO(), format="png")
-    write_whole(path, picture.getvalue())
+    write_whole(path.resolve(), picture.getvalue())

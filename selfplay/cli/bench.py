@@ -76,7 +76,7 @@ def bench(
 ) -> None:
     """Play players against each other, and give luck-adjusted points per game."""
     from gammon.rules.situation import Terms
-    from selfplay.arena.bench import Conditions, Encounter, checkpoints_of, ladder_pairings
+    from selfplay.arena.bench import Conditions, Encounter, checkpoints_of, ladder_pairings, steady_reader
     from selfplay.arena.entrants import BASELINES, entered, split_name
     from selfplay.network.devices import CPU, choose_device, thread_pool, usable_threads
 
@@ -92,16 +92,17 @@ def bench(
         raise InputError(f"--save keeps at most {MOST_SAVED:,} games or match points: give a smaller --games")
     if save and save.exists() and not save.is_dir():
         raise InputError(f"--save takes a folder, and {save} is a file")
+    opponents = against or (["default"] if history else list(BASELINES))
     conditions = Conditions(
         terms, limit, precision, margin if test else None, judge, referee,
         save is not None, choose_device(device), usable_threads(CPU, threads),
+        steady_reader([*players, *opponents, judge, referee]),
     )  # fmt: skip
-    opponents = against or (["default"] if history else list(BASELINES))
     pairings = [(player, opponent) for player in players for opponent in opponents]
     if history:
         pairings = ladder_pairings([checkpoints_of(run) for run in players], opponents)
     for name in dict.fromkeys([*players, *opponents]):
-        with entered(name, terms):
+        with entered(name, terms, read=conditions.read):
             pass  # a mistake in any name shows before the first game
     if save:
         save.mkdir(parents=True, exist_ok=True)

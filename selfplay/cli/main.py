@@ -7,6 +7,7 @@ import logging
 import os
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,6 +54,9 @@ def main() -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     atexit.register(_skip_last_collection)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # for the time after the command: Ctrl-C then needs no traceback
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # the shell has closed it
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
     for stream in (sys.stdin, sys.stdout):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

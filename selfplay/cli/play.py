@@ -122,11 +122,12 @@ def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None, name
     with saves.held(path):
         game = saves.load(path) if resume else Game(setup, secrets.randbelow(10**9) if seed is None else seed)
         old = game.setup.opponent
-        gone = (place := Path(split_name(old)[0])).is_absolute() and not place.exists()
+        place, new_place = (Path(split_name(name)[0]) for name in (old, setup.opponent))
+        gone = place.is_absolute() and not place.exists()
         if gone and not named:
             raise InputError(f"this game's opponent was {old}, which is gone: name its new place, or another player")
         if named and setup.opponent != old:
-            if not gone:
+            if not (gone or (place.is_absolute() and new_place.is_absolute())):  # another may have its old name
                 raise InputError(f"this game is against {old}: with --resume, leave out the player")
             game = Game(replace(game.setup, opponent=setup.opponent), game.seed, game.events)
         yield game, path

@@ -1,6 +1,5 @@
 """What a user sees of a training run: a bar on a terminal, and a line at each checkpoint."""
 
-import shlex
 import sys
 import time
 from contextlib import suppress
@@ -8,6 +7,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from selfplay.arena.entrants import as_argument
 from selfplay.arena.metrics import Line, best_line
 from selfplay.cli.console import clock, interval, say
 from selfplay.network.weights import BEST
@@ -87,7 +87,7 @@ class Progress:
 
     def _conclude(self) -> None:
         run, totals = self._run, self._run.totals
-        path = shlex.quote(str(run.directory.path))
+        path = as_argument(run.directory.path)
         spent = f"{totals.games:,} games in {clock(totals.seconds)}"
         if not run.finished:
             _tell(f"Saved after {spent}. To go on:\n  gammon train {path}{self._options}")

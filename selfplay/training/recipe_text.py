@@ -15,7 +15,7 @@ CHOSEN = "# Left to gammon:"
 def rewritten(text: str, settings: Settings, recipe: Recipe) -> str:
     """The `settings` that were given, with the user's own comments, then as comments all the others in force."""
     above, _, below = text.partition(f"{CHOSEN}\n")
-    document = tomlkit.parse(above + _without_chosen(below, tomlkit.parse(text)))
+    document = tomlkit.parse(above + _without_chosen(below, tomlkit.parse(text), recipe))
     remarks = []
     for key in [key for key in document if key not in settings]:
         if isinstance(item := document.item(key), Item) and item.trivia.comment:
@@ -26,13 +26,14 @@ def rewritten(text: str, settings: Settings, recipe: Recipe) -> str:
     return "\n".join([document.as_string().strip(), *remarks, "", CHOSEN, *others, ""])
 
 
-def _without_chosen(text: str, given: Settings) -> str:
-    """gammon wrote one comment for each setting that is not `given`: the one with its default, or else the first."""
-    lines = text.split("\n")
-    for key, default in Recipe().settings().items():
+def _without_chosen(text: str, given: Settings, recipe: Recipe) -> str:
+    """gammon wrote one comment for each setting that is not `given`. If it is not clear which, all stay."""
+    lines, defaults = text.split("\n"), Recipe().settings()
+    for key, value in recipe.settings().items():
         comments = [line for line in lines if re.fullmatch(rf"# {key} = (\[[0-9, ]*]|[^ #]+)", line)]
-        if comments and key not in given:
-            lines.remove(usual if (usual := _as_comment(key, default)) in comments else comments[0])
+        likely = [line for line in (_as_comment(key, defaults[key]), _as_comment(key, value)) if line in comments]
+        if key not in given and (likely or len(comments) == 1):
+            lines.remove((likely or comments)[0])
     return "\n".join(lines).strip()
 
 

@@ -9,7 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gammon.errors import InputError, RunError
-from gammon.files import UNFINISHED, append, exclusively, read_text, write_whole
+from gammon.files import UNFINISHED, append, exclusively, read_text, write_whole, writing
+from selfplay.arena.entrants import as_argument
 from selfplay.arena.metrics import METRICS, Line, best_line, read_metrics
 from selfplay.network.container import DamagedFile
 from selfplay.network.weights import BEST, HISTORY, SUFFIX, history
@@ -76,12 +77,13 @@ class RunDirectory:
         # One weights file alone is what a kill during the first save leaves.
         if faults or read_metrics(self.path) or (self.path / BEST).exists() or len(history(self.path)) > 1:
             cause = "; ".join(faults) or f"{self.path} has lost its checkpoint"
-            raise InputError(f"{cause}. To go on from its weights: gammon train NEW_RUN --init {self.path}")
+            raise InputError(
+                f"{cause}. To go on from its weights: gammon train NEW_RUN --init {as_argument(self.path)}"
+            )
         return None
 
     def rewind(self, games: int) -> None:
         """Go back to the checkpoint at `games`. Later metrics are dropped, and later weights set aside."""
-        (self.path / HISTORY).mkdir(exist_ok=True)
         self.metrics = [line for line in read_metrics(self.path) if line["games"] <= games]
         self._rewrite_metrics()
         for path in (path for path in history(self.path) if int(path.stem) > games):
@@ -96,6 +98,8 @@ class RunDirectory:
 
     def save(self, checkpoint: Checkpoint, weights: bytes) -> None:
         self._follow()
+        with writing(self.path / HISTORY):
+            (self.path / HISTORY).mkdir(exist_ok=True)  # the user may have cleared it
         write_whole(self.weights_path(checkpoint.totals.games), weights)
         self.save_checkpoint(checkpoint)
 

@@ -10,7 +10,8 @@ from samples import DATA
 
 from gammon.formats import mat_writer
 from gammon.formats.mat_reader import read_file
-from selfplay.arena.bench import Conditions
+from selfplay.arena.bench import Conditions, Encounter
+from selfplay.network.weights import shipped
 
 QUICK = ["--judge", "expert", "--seed", 1, "--device", "cpu"]
 
@@ -155,3 +156,16 @@ def test_no_interval_is_narrower_than_its_games_allow(command):
     ]
     assert (result["ppg"], result["ci95"]) == (1, pytest.approx(0.337, abs=1e-3))  # a win rate of 83.2% or more
     assert "± ? thousandths" in command("bench", "club", "--games=1", "--referee=expert").out
+
+
+def test_a_run_in_progress_is_one_network_in_all_its_pairings(command, monkeypatch):
+    def play_and_train_on(encounter, *arguments, real=Encounter.play):
+        real(encounter, *arguments)
+        shipped()["club"].copy("run/weights/2.safetensors")
+
+    Path("run/weights").mkdir(parents=True)
+    shipped()["beginner"].copy("run/weights/1.safetensors")
+    monkeypatch.setattr(Encounter, "play", play_and_train_on)
+    options = ["--against", "casual", "--against", "casual", "--judge", "run", "--games", 4, "--json"]
+    first, second = command("bench", "run", *options).json["results"]
+    assert first == second

@@ -72,6 +72,30 @@ def test_a_saved_game_follows_an_opponent_that_has_moved(command):
     assert xgid in command("play", "moved.safetensors", typed="xgid\n").out
 
 
+def test_a_game_follows_an_opponent_whose_old_name_is_taken(command):
+    shipped()["club"].copy("mine")
+    saved = re.search(r"--resume (\S+)", command("play", "mine", "--seed", 3, typed="hint\n1\n").out)[1]
+    Path("mine").rename("old")
+    shipped()["casual"].copy("mine")
+    assert command("play", "old", "--resume", saved).status == 0
+    assert saves.load(Path(saved)).setup.opponent == str(Path("old").resolve())
+
+
+def test_links_among_the_saved_games(command):
+    saved = Path(re.search(r"--resume (\S+)", command("play", "random", "--seed", 3, typed="hint\n1\n").out)[1])
+    real, events = saved.move(Path("synced.json").resolve()), len(saves.load(Path("synced.json")).events)
+    saved.symlink_to(real)
+    saved.with_name("dangling.json").symlink_to("nowhere")
+    assert command("play", "random", typed="\nhint\n1\n").status == 0
+    assert saved.is_symlink()
+    assert len(saves.load(real).events) > events
+
+
+def test_an_opponent_whose_name_cannot_be_stored_is_refused(command):
+    ran = command("play", shipped()["club"].copy("caf\udce9"))
+    assert (ran.status, "not UTF-8" in ran.err) == (2, True)
+
+
 def test_any_name_of_the_opponent_resumes_the_game(command):
     shipped()["club"].copy("mine.safetensors")
     Path("folder").mkdir()

@@ -75,6 +75,15 @@ def test_a_trainer_never_writes_to_another_run_that_has_taken_its_name(command, 
         assert (ran.status, "has been moved or deleted" in ran.err) == (1, True)
 
 
+def test_a_live_run_outlasts_the_clearing_of_its_weights(command, monkeypatch):
+    def clear_and_round(trainer, index, progress, real=BatchedTrainer.round):
+        shutil.rmtree(RUN / "weights", ignore_errors=True)
+        return real(trainer, index, progress)
+
+    monkeypatch.setattr(BatchedTrainer, "round", clear_and_round)
+    assert (command("train", RUN, "--games", 300, *TINY, *OFTEN).status, len(history(RUN))) == (0, 1)
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full disk")
 def test_a_full_disk_fails_a_result_but_not_a_run_that_only_logs_there():
     with Path("/dev/full").open("w") as full:
@@ -90,8 +99,21 @@ def test_a_report_that_cannot_be_written_leaves_the_old_picture(command, stored)
     command("report", RUN)
     picture = (RUN / "report.png").read_bytes()
     report = launch("report", RUN, preexec_fn=little_room)
-    assert (report.wait(), f"cannot write {RUN / 'report.png'}" in report.stderr.read()) == (1, True)
+    assert (report.wait(), f"cannot write {RUN.resolve() / 'report.png'}" in report.stderr.read()) == (1, True)
     assert (RUN / "report.png").read_bytes() == picture
+
+
+def test_a_report_is_written_through_a_link(command, stored):
+    Path("link.png").symlink_to("real.png")
+    command("report", RUN, "--output", "link.png")
+    assert (Path("link.png").is_symlink(), Path("real.png").read_bytes()[1:4]) == (True, b"PNG")
+
+
+@pytest.mark.parametrize("closed", [1, 2])
+def test_a_closed_stream_is_no_failure(closed):
+    bench = launch("bench", "random", "--games", 2, within=["sh", "-c", f'exec "$@" {closed}>&-', "sh"])
+    out, err = bench.communicate()
+    assert (bench.returncode, "pipcount" in out, "Traceback" in err) == (0, closed == 2, False)
 
 
 @pytest.fixture

@@ -93,6 +93,7 @@ def test_a_recipe_edited_by_hand_resumes_and_keeps_its_notes(command, edit):
         ("# lambda = 0.7", "# lambda = 0.3\n# lambda = 0.7", "# lambda = 0.3"),
         ("# lambda = 0.7", "lambda = 0.5\n# lambda = 0.7", "# lambda = 0.7"),
         ("# learning_rate = .*", "\\g<0>\n# learning_rate = 0.5", "# learning_rate = 0.5"),
+        ("# learning_rate = .*", "# learning_rate = 0.5\n\\g<0>", "# learning_rate = 0.5"),
         ("# tensorboard = .*", "\\g<0>\n# seed7 = diverged", "# seed7 = diverged"),
         ("# tensorboard = .*", "\\g<0>\n# hidden = [9, 9]", "# hidden = [9, 9]"),
         ("games = .*", "\\g<0>  # for table 2", "# for table 2"),
@@ -106,6 +107,11 @@ def test_notes_that_look_like_settings_outlast_a_new_budget(command, old, new, n
     rewritten = recipe.read_text()
     assert command("train", RUN).status == 0
     assert (recipe.read_text(), rewritten.count(note), rewritten.count("# turns = 4")) == (rewritten, 1, 1)
+
+
+@pytest.mark.parametrize("name", ["./club", "./gnubg", "./-x"])
+def test_the_advice_names_the_run_and_no_other_player(command, name):
+    assert f"gammon bench {name} --against" in command("train", name, "--games", 1, *TINY).out
 
 
 def test_a_run_goes_on_without_its_recipe(command):
@@ -325,7 +331,7 @@ def test_results_are_compared_by_the_opponents_weights_and_not_its_name():
 def test_a_week_of_weights_thins_out_but_keeps_the_best_and_the_newest(monkeypatch):
     monkeypatch.setattr("os.fsync", lambda _: None)
     directory = RunDirectory(RUN)
-    RUN.mkdir()
+    (RUN / "weights").mkdir(parents=True)
     directory.rewind(0)
     for games in range(1, 601):
         directory.weights_path(games).write_text(str(games))
