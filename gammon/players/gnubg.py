@@ -6,11 +6,13 @@ import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import weakref
 from contextlib import suppress
 from functools import cache
+from typing import IO
 
 import numpy as np
 
@@ -114,7 +116,10 @@ class _Server:
     def __init__(self, program: str, settings: list[str]) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
-        process = _start(program, "-t", "-q", "-r")
+        with tempfile.TemporaryFile() as complaints:
+            self._set_up(_start(program, "-t", "-q", "-r", errors=complaints), port, settings, complaints)
+
+    def _set_up(self, process: subprocess.Popen[bytes], port: int, settings: list[str], complaints: IO[bytes]) -> None:
         watchdog = _start(sys.executable, "-I", "-S", "-c", _WATCHDOG, str(process.pid))
         self._end = weakref.finalize(self, _end, watchdog, process)
         assert process.stdin
@@ -125,7 +130,10 @@ class _Server:
                 self._link = link.makefile("rwb")
         except OSError as fault:
             self._end()
-            raise RunError(f"gnubg did not start: {fault}") from None
+            complaints.seek(0)
+            raise RunError(
+                f"gnubg did not start: {complaints.read(500).decode(errors='replace').strip() or fault}"
+            ) from None
 
     def ask(self, request: str) -> str:
         try:
@@ -146,10 +154,10 @@ class _Server:
             self._link.close()
 
 
-def _start(*command: str) -> subprocess.Popen[bytes]:
+def _start(*command: str, errors: IO[bytes] | int = subprocess.DEVNULL) -> subprocess.Popen[bytes]:
     """In its own session, so that Ctrl-C reaches us and not it."""
     silent = subprocess.DEVNULL
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=silent, start_new_session=True)
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silent, stderr=errors, start_new_session=True)
 
 
 def _connect(process: subprocess.Popen[bytes], port: int) -> socket.socket:

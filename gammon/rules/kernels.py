@@ -8,8 +8,10 @@ thread without the GIL; given CUDA tensors it runs on the card, one worker to a 
 
 import hashlib
 import logging
+import pickle
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from types import ModuleType
@@ -18,6 +20,7 @@ from typing import Any, cast
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
@@ -102,7 +105,7 @@ class kernel:
         folder = _cache_folder(Path(self.function.__code__.co_filename).parent)
         previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            compiled.enable_caching()
+            compiled._cache = _DispensableCache(self.function)
         except RuntimeError:
             pass  # nowhere to write: compile on every start
         finally:
@@ -114,6 +117,22 @@ class kernel:
         from gammon.rules.cuda import launcher
 
         return launcher(routine(self.function), self.lanes)
+
+
+class _DispensableCache(FunctionCache):  # type: ignore[misc]
+    """What `enable_caching` sets up, except that a file cut short or a full disk only means compiling again."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        with suppress(OSError):
+            try:
+                return super().load_overload(*arguments)
+            except EOFError, pickle.UnpicklingError:
+                self.flush()
+        return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(OSError, EOFError, pickle.UnpicklingError):
+            super().save_overload(*arguments)
 
 
 @cache

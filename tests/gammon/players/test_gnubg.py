@@ -100,3 +100,10 @@ def test_a_missing_gnubg_says_how_to_install_it(monkeypatch, command):
     monkeypatch.setattr("gammon.players.gnubg.find_program", lambda: None)
     ran = command("bench", "random", "--against", "gnubg")
     assert (ran.status, "apt-get install gnubg" in ran.err) == (2, True)
+
+
+@pytest.mark.usefixtures("gnubg")
+def test_gnubg_gives_its_own_reason_for_not_starting(command, monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path / "no" / "home"))
+    ran = command("bench", "random", "--against", "gnubg", "--games", 2)
+    assert (ran.status, ".gnubg" in ran.err) == (1, True)
