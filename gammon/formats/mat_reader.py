@@ -50,11 +50,11 @@ def read_matches(text: str, rules: Rules | None = None) -> list[ReadMatch]:
 
 def _terms(text: MatchText, rules: Rules) -> tuple[Terms, list[str]]:
     """What the file states or shows comes before `rules`. Also returns what neither settles."""
-    limit, tag = text.tags.get("cubelimit"), text.tags.get("jacoby")
+    limit, tag = text.tags.get("cubelimit"), {"on": True, "off": False}.get(text.tags.get("jacoby", ""))
     cube = limit != "1" if limit else any(_has("doubles", game) for game in text.games) or rules.cube
-    jacoby = False if text.length or cube is False else tag == "on" if tag else rules.jacoby
+    jacoby = False if text.length or cube is False else rules.jacoby if tag is None else tag
     # A Jacoby tag implies a cube, and in a match to one point it makes no difference.
-    cube = True if cube is None and (tag or jacoby or text.length == 1) else cube
+    cube = True if cube is None and (tag is not None or jacoby or text.length == 1) else cube
     assumed = [name for name, rule in Rules(cube, jacoby)._asdict().items() if rule is None]
     beavers = not text.length and (text.tags.get("beaver") == "on" or any(_has("beavers", game) for game in text.games))
     return Terms(text.length, cube is not False, bool(jacoby), beavers), assumed
@@ -91,10 +91,21 @@ def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
             match.problems.append(f"game {game.number}, line {game.line}: {fault}; the game is left out")
             continue
         replay = _Replay(start, game)
+        if match.record.games and (doubt := _out_of_sequence(match.record.games[-1], game, terms)):
+            match.problems.append(f"game {game.number}, line {game.line}: {doubt}; the game is judged as it is written")
         match.record.games.append(replay.record)
         match.problems.extend(f"game {game.number}, {problem}" for problem in replay.problems)
         before = game
     return match
+
+
+def _out_of_sequence(before: GameRecord, game: GameText, terms: Terms) -> str | None:
+    if game.number <= before.number:
+        return f"it comes after game {before.number}"
+    due = [points + before.points * (side == before.winner) for side, points in enumerate(before.score)]
+    if terms.length and before.winner is not None and game.number == before.number + 1 and list(game.score) != due:
+        return "the score is {}-{}, but the game before leaves {}-{}".format(*game.score, *due)
+    return None
 
 
 class _Replay:

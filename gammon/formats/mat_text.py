@@ -4,6 +4,7 @@ No specification exists, and columns drift within a file, so rows are split on t
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -16,6 +17,8 @@ _MATCH = re.compile(r"(\d{1,5})[ -]point match", re.IGNORECASE)
 _GAME = re.compile(r"Game\s+(\d{1,6})", re.IGNORECASE)
 _SCORES = re.compile(r"(\S.*?)\s*:\s*(\d{1,6})\s+(\S.*?)\s*:\s*(\d{1,6})")
 _TAG = re.compile(r';\s*\[(\w+) "(.*)"\]')
+_NEXT_FILE = re.compile(rf"\ufeff|{_TAG.pattern}|{_MATCH.pattern}\s*$", re.IGNORECASE)
+_SWITCHES = {"yes": "on", "true": "on", "no": "off", "false": "off"}
 _ROW_NUMBER = re.compile(r"(?<!\S)[\d*]{1,4}\)")
 _ENTRY_START = re.compile(
     r"(?<!\S)(?:\d\d:|(?:Doubles|Takes|Drops|Passes|Beavers|Raccoons|Wins|Losses|Resigns?)\b)", re.I
@@ -49,12 +52,12 @@ class MatchText:
 def split_matches(text: str) -> list[MatchText]:
     matches: list[MatchText] = []
     tags: dict[str, str] = {}
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
-        if len(line) > LONGEST_LINE:
-            raise InputError(f"line {number} has over {LONGEST_LINE} characters: this is not a match file")
+    for number, line in _lines(text):
         bare = line.strip().lstrip("\ufeff")
         if tag := _TAG.fullmatch(bare):
-            tags[tag[1].lower()] = tag[2].lower()
+            key, value = tag[1].lower(), tag[2].strip().lower()
+            below_header = matches and not matches[-1].games
+            (matches[-1].tags if below_header else tags)[key] = _SWITCHES.get(value, value)
         elif header := _MATCH.fullmatch(bare):
             matches.append(MatchText(int(header[1]), tags))
             tags = {}
@@ -64,6 +67,20 @@ def split_matches(text: str) -> list[MatchText]:
         raise InputError("there is no line such as '7 point match': this is not a match file")
     matches[-1].tags = tags | matches[-1].tags
     return matches
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """With their numbers. Where files were joined without a line end, the second is parted from the first."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", text.rstrip("\0")), 1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(f"line {number} has over {LONGEST_LINE} characters: this is not a match file")
+        if "\0" in line:
+            raise InputError(f"line {number} is not text: this is not a match file, or it mixes encodings")
+        joint = _NEXT_FILE.search(line)
+        if joint and _ENTRY_START.search(line, 0, joint.start()) and not line.lstrip().startswith((";", "#")):
+            yield number, line[: joint.start()]
+            line = line[joint.start() :]
+        yield number, line
 
 
 def _add_line(match: MatchText, number: int, line: str) -> None:

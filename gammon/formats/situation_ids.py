@@ -33,6 +33,8 @@ def read_situation(text: str) -> Situation:
     """
     if len(text) > LONGEST_PASTE:
         raise InputError(f"a pasted position has at most {LONGEST_PASTE:,} characters")
+    if re.fullmatch(r"\S.{13,}\s[1-6][-, ]?[1-6]", text.strip()):
+        raise InputError(f"{text[:80]!r} ends in what may be dice: give the position by itself")
     if xgid := re.search(r"XGID\s*=\s*([^\s\"'`]*)|(?<!\S)([-A-Za-z]{20,30}:[^\s\"'`]*)", text, re.IGNORECASE):
         return from_xgid((xgid[1] or xgid[2] or "").rstrip(".,;)"))
     labelled = [re.findall(rf"(?i){kind} ?id\s*:\s*({_BASE64}+)", text) for kind in ("position", "match")]

@@ -62,6 +62,8 @@ def test_an_old_match_id():
         (f"{OPENING}:0:0:1:71:0:0:0:0:10", "not an XGID"),
         ("XGID=-b----O-C---eE---c-e----B-:0:0:1:00:0:0:0:0:10", "more than 15"),
         ("sGfwATDgc/ABMA:EREAAAAAAAAE", "beaver"),
+        ("4HPwATDgc/ABMA:cAkAAAAAAAAE 62", "dice"),
+        (f"{OPENING}:0:0:1:00:0:0:0:0:10 6-2", "dice"),
         ("//////////////", "Position ID"),
         ("4HPwATDgc", "Position ID"),
     ],

@@ -120,6 +120,43 @@ def test_two_matches_in_one_file():
     assert [story(match) for match in read_matches(TEXT * 2)] == [CLEAN, CLEAN]
 
 
+@pytest.mark.parametrize("second", [TEXT, "\ufeff" + TEXT, TEXT.partition("\n")[2]], ids=["tag", "mark", "header"])
+def test_files_joined_without_a_line_end(second):
+    assert [story(match) for match in read_matches(TEXT.rstrip() + second)] == [CLEAN, CLEAN]
+
+
+def test_files_joined_in_two_encodings_are_refused(tmp_path):
+    (tmp_path / "joined.mat").write_bytes(TEXT.encode("utf-16") + TEXT.encode("latin-1")[: len(TEXT) - 1 | 1])
+    with pytest.raises(InputError, match="mixes encodings"):
+        read_file(tmp_path / "joined.mat")
+
+
+@pytest.mark.parametrize(
+    ("value", "jacoby", "assumed"),
+    [("On ", True, []), ("Yes", True, []), ("False", False, []), ("?", False, ["jacoby"])],
+)
+def test_a_tag_below_its_header_stays_with_its_match(value, jacoby, assumed):
+    money = TEXT.replace("3 point", "0 point")
+    tagged, plain = read_matches(money.replace("point match\n", f'point match\n; [Jacoby "{value}"]\n') + money)
+    assert (tagged.record.terms.jacoby, tagged.assumed, plain.assumed) == (jacoby, assumed, ["jacoby"])
+
+
+@pytest.mark.parametrize(
+    ("text", "doubt"),
+    [
+        (
+            TEXT.replace("3 point", "7 point").replace("south 2 : 1", "south 2 : 4"),
+            "0-4, but the game before leaves 0-1",
+        ),
+        (TEXT + TEXT[TEXT.index(" Game 2") :], "comes after game 2"),
+    ],
+    ids=["score", "pasted twice"],
+)
+def test_a_game_that_does_not_follow_from_the_one_before(text, doubt):
+    (problem,) = read_matches(text)[0].problems
+    assert doubt in problem
+
+
 def test_what_is_written_reads_back():
     assert story(read_matches(write_match(read_matches(TEXT)[0].record))[0]) == CLEAN
 
