@@ -129,6 +129,7 @@ def _opened(setup: Setup, seed: int | None, new: bool, resume: Path | None, name
         if named and setup.opponent != old:
             if not (gone or (place.is_absolute() and new_place.is_absolute())):  # another may have its old name
                 raise InputError(f"this game is against {old}: with --resume, leave out the player")
+            say(f"This game was against {old}. From here on it is against {setup.opponent}.")
             game = Game(replace(game.setup, opponent=setup.opponent), game.seed, game.events)
         yield game, path
 

@@ -51,9 +51,7 @@ class Request(NamedTuple):
         if self.recipe is not None:
             stored = merged({key: stored[key] for key in ("seed", "minutes", "games") if key in stored}, self.recipe)
         settings = merged({"minutes": DEFAULT_MINUTES}, merged(stored, self.overrides))
-        if "opponent" in settings:
-            settings["opponent"] = anchored(settings["opponent"])
-        return settings
+        return settings | {key: anchored(settings[key]) for key in ("opponent", "teacher") if key in settings}
 
 
 class Run:
@@ -154,6 +152,7 @@ class Run:
             return None
         recipe = self.recipe.settings()
         del recipe["opponent"]  # it taught nothing, and its path would go wherever the weights are shared
+        recipe["teacher"] = Path(recipe["teacher"]).name
         weights = pack_weights(network, totals.games, totals.seconds, recipe, totals.inherited)
         self.directory.save(checkpoint, weights)
         return self._evaluate(network, stop)
@@ -202,8 +201,16 @@ def _check_changes(saved: Checkpoint, settings: Settings) -> None:
         )
     for key in FIXED:
         old, new = getattr(before, key), getattr(after, key)
-        if old != new and not (key == "teacher" and Path(old).resolve() == Path(new).resolve()):
+        if old != new and not (key == "teacher" and _same_teacher(saved, old, new)):
             raise InputError(f"this run has {key} = {old!r}: for {new!r}, name a new run directory")
+
+
+def _same_teacher(saved: Checkpoint, old: str, new: str) -> bool:
+    """By its path, or by its weights if it has moved."""
+    if Path(old).resolve() == Path(new).resolve():
+        return True
+    matrices = read_weights(new).network.matrices if new else []
+    return len(matrices) == len(saved.teacher) and all(map(Tensor.equal, matrices, saved.teacher, strict=True))
 
 
 def _changes(start: Checkpoint, fitted: Checkpoint, resumed: bool) -> Iterator[str]:

@@ -77,7 +77,7 @@ def test_a_game_follows_an_opponent_whose_old_name_is_taken(command):
     saved = re.search(r"--resume (\S+)", command("play", "mine", "--seed", 3, typed="hint\n1\n").out)[1]
     Path("mine").rename("old")
     shipped()["casual"].copy("mine")
-    assert command("play", "old", "--resume", saved).status == 0
+    assert "From here on it is against" in command("play", "old", "--resume", saved).out
     assert saves.load(Path(saved)).setup.opponent == str(Path("old").resolve())
 
 

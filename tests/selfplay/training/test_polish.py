@@ -11,7 +11,7 @@ import selfplay
 from gammon.players.evaluator import equity
 from gammon.players.search import Breadth, Search
 from gammon.rules.afterstates import afterstates
-from selfplay.network.weights import shipped
+from selfplay.network.weights import read_weights, shipped
 from selfplay.training.polish import RIVALS, rival_pairs
 
 RUN = Path("run")
@@ -99,3 +99,14 @@ def test_polishing_one_game_at_a_time(command):
         command("train", RUN, *POLISH, "--init=club", "--games=2", "--set=parallel_games=1", "--set=turns=1").status
         == 0
     )
+
+
+def test_a_teacher_is_the_same_from_any_folder_and_its_folder_stays_out_of_the_weights(command, monkeypatch):
+    Path("private").mkdir()
+    shipped()["club"].copy("private/tutor")
+    command("train", RUN, *POLISH, "--init=club", "--set=teacher=private/tutor", "--games=1")
+    assert read_weights(RUN).recipe["teacher"] == "tutor"
+    monkeypatch.chdir("private")
+    assert command("train", ".." / RUN, "--set=teacher=tutor").status == 0
+    Path("tutor").rename("moved")
+    assert command("train", ".." / RUN, "--set=teacher=moved").status == 0
