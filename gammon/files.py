@@ -15,13 +15,6 @@ def typed_path(name: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's would raise)
 
 
-def storable(name: str) -> str:
-    """A file's name, if it can be written into a text file."""
-    if name != name.encode(errors="replace").decode():
-        raise InputError(f"the name {name!a} cannot be stored, since it is not UTF-8: rename the file")
-    return name
-
-
 def write_whole(path: Path, content: bytes, keep_as: Path | None = None) -> None:
     """Replace `path` in one step, so that a reader or a crash sees the old file or the new.
 

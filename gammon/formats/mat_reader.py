@@ -77,22 +77,23 @@ def _read_match(text: MatchText, rules: Rules) -> ReadMatch:
     match = ReadMatch(MatchRecord(names, terms), strays, assumed)
     before = GameText(0, 0)
     for game in text.games:
+        where = f"game {game.number}, line {game.line}"
         crawford = is_crawford(terms.length, before.score, game.score) and text.tags.get("crawford") != "off"
         if crawford and _has("doubles", game):
             crawford = False
             # At the start of the file or after a gap, the double only shows that the Crawford game is past.
             if before.number > 0 and game.number == before.number + 1:
-                match.problems.append(f"game {game.number}, line {game.line}: {_NO_CRAWFORD}")
+                match.problems.append(f"{where}: {_NO_CRAWFORD}")
         try:
             if game.names != names:
                 raise InputError(f"expected the score line of {names[0]} and {names[1]}")
             start = Situation(terms=terms, score=game.score, crawford=bool(crawford)).checked()
         except InputError as fault:
-            match.problems.append(f"game {game.number}, line {game.line}: {fault}; the game is left out")
+            match.problems.append(f"{where}: {fault}; the game is left out")
             continue
         replay = _Replay(start, game)
         if match.record.games and (doubt := _out_of_sequence(match.record.games[-1], game, terms)):
-            match.problems.append(f"game {game.number}, line {game.line}: {doubt}; the game is judged as it is written")
+            match.problems.append(f"{where}: {doubt}; the game is judged as it is written")
         match.record.games.append(replay.record)
         match.problems.extend(f"game {game.number}, {problem}" for problem in replay.problems)
         before = game

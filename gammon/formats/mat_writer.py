@@ -44,8 +44,12 @@ def _entry(action: Action) -> str:
     situation = action.situation
     if situation.dice:
         return f"{situation.dice[0]}{situation.dice[1]}: {die_by_die(situation.board, situation.dice, action.after)}"
-    turns = {"double": f" Doubles => {2 * situation.cube}", "beaver": f" Beavers => {4 * situation.cube}"}
-    return (turns | {"take": " Takes", "pass": " Drops"})[action.kind]
+    return {
+        "double": f" Doubles => {2 * situation.cube}",
+        "beaver": f" Beavers => {4 * situation.cube}",
+        "take": " Takes",
+        "pass": " Drops",
+    }[action.kind]
 
 
 def die_by_die(board: Array, dice: tuple[int, int], after: Array) -> str:

@@ -117,23 +117,20 @@ class _Server:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = probe.getsockname()[1]
         with tempfile.TemporaryFile() as complaints:
-            self._set_up(_start(program, "-t", "-q", "-r", errors=complaints), port, settings, complaints)
-
-    def _set_up(self, process: subprocess.Popen[bytes], port: int, settings: list[str], complaints: IO[bytes]) -> None:
-        watchdog = _start(sys.executable, "-I", "-S", "-c", _WATCHDOG, str(process.pid))
-        self._end = weakref.finalize(self, _end, watchdog, process)
-        assert process.stdin
-        try:
-            with process.stdin as commands:
-                commands.write("\n".join([*settings, f"external 127.0.0.1:{port}", ""]).encode())
-            with _connect(process, port) as link:  # the connection lasts until its file is closed too
-                self._link = link.makefile("rwb")
-        except OSError as fault:
-            self._end()
-            complaints.seek(0)
-            raise RunError(
-                f"gnubg did not start: {complaints.read(500).decode(errors='replace').strip() or fault}"
-            ) from None
+            process = _start(program, "-t", "-q", "-r", errors=complaints)
+            watchdog = _start(sys.executable, "-I", "-S", "-c", _WATCHDOG, str(process.pid))
+            self._end = weakref.finalize(self, _end, watchdog, process)
+            assert process.stdin
+            try:
+                with process.stdin as commands:
+                    commands.write("\n".join([*settings, f"external 127.0.0.1:{port}", ""]).encode())
+                with _connect(process, port) as link:  # the connection lasts until its file is closed too
+                    self._link = link.makefile("rwb")
+            except OSError as fault:
+                self._end()
+                complaints.seek(0)
+                reason = complaints.read(500).decode(errors="replace").strip()
+                raise RunError(f"gnubg did not start: {reason or fault}") from None
 
     def ask(self, request: str) -> str:
         try:

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from gammon.errors import InputError
-from gammon.files import storable, typed_path
+from gammon.files import typed_path
 from gammon.players.baselines import PipCountPlayer, RandomPlayer
 from gammon.players.gnubg import Gnubg
 from gammon.players.player import Player
@@ -42,7 +42,9 @@ def anchored(name: str) -> str:
     base, depth = split_name(name)
     if base not in ("", *_built_in()) and typed_path(base).exists():
         base = str(typed_path(base).resolve())
-    return storable(f"{base}@{depth}" if depth else base)
+    if base != base.encode(errors="replace").decode():
+        raise InputError(f"the name {base!a} cannot be stored, since it is not UTF-8: rename the file")
+    return f"{base}@{depth}" if depth else base
 
 
 def as_argument(path: Path) -> str:

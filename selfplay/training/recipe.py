@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta
 
 from gammon.errors import InputError
-from gammon.files import read_text, storable, typed_path
+from gammon.files import read_text, typed_path
 
 type Settings = dict[str, Any]
 """The keys that a user chose to set, as TOML has them."""
@@ -145,7 +145,7 @@ def parse_override(text: str) -> tuple[str, Any]:
             raise InputError(f"in hidden, a comma parts two layers: write 1024 and not 1,024, in {value!r:.60}")
         return key, [int(width) for width in re.findall("[0-9]+", value)]
     if key in ("opponent", "teacher"):
-        return key, storable(value)
+        return key, value
     try:
         return key, tomllib.loads(f"value = {re.sub(r'^[.]', '0.', value)}")["value"]
     except tomllib.TOMLDecodeError, RecursionError:
