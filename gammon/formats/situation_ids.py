@@ -47,6 +47,11 @@ def read_situation(text: str) -> Situation:
         return Situation(from_id(words[0]))
     if sorted(map(len, words)) == [12, 14]:
         return from_ids(*sorted(words, key=len, reverse=True))
+    if list(map(len, labelled)) == [1, 0]:
+        raise InputError(
+            "there is a Position ID but no Match ID, and the cube, score and dice are not read from other text: "
+            f"add the Match ID, or give {labelled[0][0][:14]} by itself for a money game with the cube in the centre"
+        )
     raise InputError(f"{text[:80]!r} is not an XGID, a Position ID (14 characters), or that with a Match ID (12)")
 
 

@@ -27,6 +27,7 @@ class CubeAdvice(NamedTuple):
     no_double: float
     double_take: float
     double_pass: float
+    double_beaver: float | None  # where the rules allow one
     chances: list[float]
     action: str
     allowed: bool
@@ -61,10 +62,12 @@ def cube_advice(search: Search, situation: Situation) -> CubeAdvice:
     no_double, take, passed, chances = (column[0].tolist() for column in cube)
     answer, allowed = "take" if cube.should_take[0] else "pass", situation.may_double or situation.doubled
     doubles = cube.should_double[0]
-    if situation.terms.beavers and take < 0:
-        answer, doubles = "beaver", 2 * take > no_double
+    beaver = float(cube.double_beaver[0]) if situation.terms.beavers else None
+    if beaver is not None and beaver < take:
+        answer, doubles = "beaver", beaver > no_double
     action = "double" if doubles else "too good" if answer == "pass" or no_double > passed else "no double"
-    return CubeAdvice(no_double, take, passed, chances, f"{action}, {answer}" if allowed else "cannot double", allowed)
+    action = f"{action}, {answer}" if allowed else "cannot double"
+    return CubeAdvice(no_double, take, passed, beaver, chances, action, allowed)
 
 
 def chances_text(chances: list[float]) -> str:

@@ -104,7 +104,7 @@ def judge_cubes(search: Search, decisions: Sequence[tuple[int, Situation, str]])
         for i, (number, situation, chosen) in enumerate(group):
             equities = {"take": -float(cube.double_take[i]), "pass": -float(cube.double_pass[i])}
             if situation.terms.beavers:
-                equities["beaver"] = 2 * equities["take"]
+                equities["beaver"] = -float(cube.double_beaver[i])
             elif chosen == "beaver":  # in a match, where there is no such thing
                 chosen = "take"
             if not situation.doubled:

@@ -85,6 +85,11 @@ class CubeEquities(NamedTuple):
         return np.minimum(self.double_take, self.double_pass)
 
     @property
+    def double_beaver(self) -> Array:
+        """The taker redoubles at once and keeps the cube."""
+        return 2 * self.double_take
+
+    @property
     def should_double(self) -> Array:
         """On a tie, as after the Crawford game or with a certain win, doubling loses nothing."""
         return self.double > self.no_double - 1e-5

@@ -125,7 +125,7 @@ def _cube(search: Search, situation: Situation, _top: int, roll_out: Roller) -> 
             entry.setdefault("rollout", {})[key] = {"equity": sample.mean, "ci95": sample.ci95}
             rows[-1][-1] = interval(sample.mean, sample.ci95)
     if advice.action.endswith("beaver"):
-        rows.append(["double, beaver", f"{2 * advice.double_take:+.3f}", *([""] if roll_out else [])])
+        rows.append(["double, beaver", f"{advice.double_beaver:+.3f}", *([""] if roll_out else [])])
     chances = f"{CHANCES_HEADING}\n{chances_text(advice.chances)}"
     text = f"{chances}\n\n{columns(rows)}\n\nAt {search.plies}-ply: {advice.action}"
     return {"cube": entry}, text

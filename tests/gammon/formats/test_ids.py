@@ -64,6 +64,7 @@ def test_an_old_match_id():
         ("sGfwATDgc/ABMA:EREAAAAAAAAE", "beaver"),
         ("4HPwATDgc/ABMA:cAkAAAAAAAAE 62", "dice"),
         (f"{OPENING}:0:0:1:00:0:0:0:0:10 6-2", "dice"),
+        ("Position ID: 4HPwATDgc/ABMA\n +13-14-15-+  O: gnubg (Cube: 2)", "no Match ID.*give 4HPwATDgc/ABMA by itself"),
         ("//////////////", "Position ID"),
         ("4HPwATDgc", "Position ID"),
     ],

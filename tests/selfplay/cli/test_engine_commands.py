@@ -125,7 +125,8 @@ def test_analysis_finds_the_planted_mistakes(command):
 @pytest.mark.parametrize(("rules", "action"), [(0, "no double, take"), (2, "no double, beaver")])
 def test_a_hint_names_a_beaver_where_it_is_allowed(command, rules, action):
     behind = f"XGID=-b---BD-B---eE---c-e----B-:0:0:-1:00:0:0:{rules}:0:10"
-    assert command("hint", behind, "--player", "expert", "--json").json["cube"]["action"] == action
+    cube = command("hint", behind, "--player", "expert", "--json").json["cube"]
+    assert (cube["action"], cube["double_beaver"]) == (action, 2 * cube["double_take"] if rules else None)
 
 
 def test_analysis_judges_beavers_where_they_are_allowed(command):
