@@ -24,7 +24,7 @@ def loss(network):
     return of
 
 
-@pytest.mark.parametrize("name", ["beginner", "casual", "club"])
+@pytest.mark.parametrize("name", ["beginner", "casual", "club", "expert"])
 def test_a_small_opponents_recipe_trains_a_network_of_its_level(command, loss, name):
     assert command("train", "run", f"--recipe={shipped()[name].with_suffix('.toml')}", "--threads=1").status == 0
     assert 1 / LEEWAY < loss("run") / loss(name) < LEEWAY
