@@ -204,7 +204,7 @@ class Search:
             chances[rows], values[rows] = (
                 ROLL_CHANCES @ part for part in self._by_roll(boards[rows], stakes[rows], plies)
             )
-        return Appraisal(chances, values)
+        return Appraisal(chances.clip(max=1), values)  # the rolls' chances add up to a little more, in float32
 
     def _by_roll(self, boards: Array, stakes: Array, plies: int) -> Appraisal:
         """(n, 21, ...): the best play of each roll, itself appraised at `plies - 1`."""

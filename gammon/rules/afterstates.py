@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gammon.rules.generator import MOST_PLAYS, generate, make_play, survey
+from gammon.rules.board import BAR, OFF
+from gammon.rules.generator import MOST_PLAYS, generate, make_play, movable, survey
 from gammon.rules.kernels import Array, empty, kernel, routine, scratch
 
 
@@ -63,6 +64,13 @@ def legal_plays(board: Array, dice: tuple[int, int]) -> tuple[list[int], Array]:
     return plays[0, : counts[0]].tolist(), _made(boards, rolls, plays, counts).boards
 
 
+def sources(board: Array, die: int) -> list[int]:
+    """The points from which one die can be played, whatever that leaves for the other."""
+    mask = np.empty(1, np.int64)
+    _sources(np.array([board]), die, mask)
+    return [point for point in range(BAR, OFF, -1) if mask[0] >> point & 1]
+
+
 def _made(boards: Array, dice: Array, plays: Array, counts: Array) -> Afterstates:
     found = Afterstates.allocate(counts)
     _fill(boards, dice, plays, found.offsets, found.boards)
@@ -97,6 +105,13 @@ def _fill(worker: int, workers: int, boards: Array, dice: Array, plays: Array, o
         for turn in turns_of(i, boards, dice):
             for k in range(generate(surveyed, dice[turn, 0], dice[turn, 1], plays[worker])):
                 make_play(boards[i], plays[worker, k], after[offsets[turn] + k])
+
+
+@kernel
+def _sources(worker: int, workers: int, boards: Array, die: int, masks: Array) -> None:
+    for i in range(worker, len(boards), workers):
+        stacks, open_points, _ = survey(boards[i])
+        masks[i] = movable(stacks[0], open_points, die)
 
 
 @kernel

@@ -128,17 +128,16 @@ class Controller:
             self._do(_roll(game.seeded_dice()))
 
     def command(self, typed: str) -> None:
-        word, _, rest = typed.strip().partition(" ")
-        word = _SHORT.get(word.lower(), word.lower())
+        word, rest = read_command(typed)
         anytime: dict[str, Callable[[], None]] = {
             "help": lambda: self._say(HELP, "page"),
             "xgid": lambda: self._say(to_xgid(self.game.situation)),
-            "export": lambda: self._export(rest.strip().strip("'\"")),
+            "export": lambda: self._export(rest.strip("'\"")),
             "quit": lambda: setattr(self, "quit", True),
             "board": lambda: None,
             "hint": self._hint,
             "undo": self._undo,
-            "tutor": lambda: self._set_tutor(rest.strip().lower()),
+            "tutor": lambda: self._set_tutor(rest.lower()),
             "resign": self._resign,
         }
         with self._faults_as_notes():
@@ -303,6 +302,12 @@ class Controller:
 
     def _say(self, text: str, kind: Literal["turn", "note", "page"] = "note") -> None:
         self._messages.append(Message(kind, text))
+
+
+def read_command(typed: str) -> tuple[str, str]:
+    """The first word, written out in full, and the rest."""
+    word, _, rest = typed.strip().partition(" ")
+    return _SHORT.get(word.lower(), word.lower()), rest.strip()
 
 
 def _why_no_double(situation: Situation) -> str:

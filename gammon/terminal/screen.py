@@ -1,6 +1,7 @@
 """The full-screen view. All thinking happens on a worker thread, so the screen stays alive."""
 
 import asyncio
+from contextlib import suppress
 from typing import ClassVar
 
 from rich.text import Text
@@ -11,19 +12,20 @@ from textual.containers import Horizontal
 from textual.widgets import Input, Label, Static
 
 from gammon.errors import InputError
-from gammon.formats.notation import as_written, point_name, read_play, read_steps
+from gammon.formats.notation import as_written, read_steps
 from gammon.formats.text import printable
 from gammon.rules.board import OFF
 from gammon.rules.kernels import Array
 from gammon.terminal.board_art import BoardArt
-from gammon.terminal.controller import Controller, Phase
+from gammon.terminal.clicks import PartPlay
+from gammon.terminal.controller import Controller, Phase, read_command
 from gammon.terminal.game import HUMAN
 
 STORY_WIDTH, LINES_BELOW = 32, 7
 MOUSE_HELP = """
 
 Mouse: click a checker and then where it goes, or right-click it to play
-the first die that fits. Click the board to roll. Escape clears the play."""
+the first die that fits. Click the board to roll. Escape takes a play back."""
 
 
 class GameScreen(App[None]):
@@ -45,6 +47,7 @@ class GameScreen(App[None]):
         self._controller, self._pause, self._art = controller, pause, BoardArt()
         self._story: list[str] = []
         self._picked: int | None = None
+        self._clicked = ""  # the input line, as the last click left it
         self._typed: asyncio.Queue[str] = asyncio.Queue()
         self.phase: Phase = "busy"
 
@@ -69,13 +72,14 @@ class GameScreen(App[None]):
         page = self.query_one("#page")
         closing, page.display = page.display and not event.value, False
         if self.phase != "busy" and not closing:  # what is typed too early waits in the line
-            self._submit(event.value)
+            self._enter(event.value)
 
     def on_input_changed(self) -> None:
         self._draw()
 
     def action_clear(self) -> None:
-        self.query_one("#page").display, self.query_one(Input).value, self._picked = False, "", None
+        self.query_one("#page").display = False
+        self._clear_play()
         self._draw()
 
     def on_click(self, event: events.Click) -> None:
@@ -106,45 +110,54 @@ class GameScreen(App[None]):
         self.exit()
 
     def _submit(self, typed: str) -> None:
-        self.phase, self._picked, self.query_one(Input).value = "busy", None, ""
+        self.phase = "busy"
+        self._clear_play()
+        self.query_one("#prompt", Label).update("One moment...")
         self._typed.put_nowait(typed)
 
+    def _clear_play(self) -> None:
+        self._picked, self._clicked, self.query_one(Input).value = None, "", ""
+
     def _click(self, point: int, quick: bool) -> None:
-        """Clicks spell the play in the input line, and send it once it is a whole legal play."""
+        """Clicks spell the play in the input line, and send it once it is whole."""
         situation, line = self._controller.game.situation, self.query_one(Input)
         assert situation.dice
-        source, self._picked = (point if quick else self._picked), None
-        if source is None:
-            self._picked = point if point != OFF and self._preview()[0, point - 1] else None
+        (text, board), picked = self._preview(), self._picked
+        ours = point != OFF and board[0, point - 1]
+        source = point if quick else picked
+        self._picked = point if ours and not quick and point != picked else None
+        if not source or (source == point and not quick):
             return
         try:
-            used = [start - end for start, end in read_steps(line.value)]
-            dice = [die for die in situation.dice if die not in used] or situation.dice
-            targets = [max(source - die, OFF) for die in dice] if quick else [point]
-            open_targets = [target for target in targets if not target or self._preview()[1, 24 - target] < 2]
-            if source == (target := (open_targets or targets)[0]):
-                return
-            text = f"{line.value} {point_name(source)}/{point_name(target)}".strip()
-            as_written(situation.board, text)
+            part = PartPlay.spelled(situation.board, situation.dice, text).moved(source, None if quick else point)
         except InputError as fault:
-            self._note(str(fault))
+            self._note(str(fault))  # and if the click was on one of our checkers, that one is picked instead
             return
-        line.value, line.cursor_position = text, len(text)
-        steps, rolled = read_steps(text), situation.dice * (1 + (situation.dice[0] == situation.dice[1]))
-        try:
-            read_play(situation.board, situation.dice, text)
-        except InputError:
-            if len(steps) < len(rolled) and sum(start - end for start, end in steps) < sum(rolled):
-                return  # there is more to move; otherwise the controller will say what is wrong
-        self._submit(text)
+        self._note("")
+        self._picked, self._clicked = None, part.text
+        line.value, line.cursor_position = part.text, len(part.text)
+        if part.is_whole:
+            self._submit(part.text)
 
-    def _preview(self) -> Array:
-        """The person's board, with the checkers moved as far as the input line says."""
-        board = self._controller.game.situation.board_for(HUMAN)
-        try:
-            return as_written(board, self.query_one(Input).value)[::-1] if self.phase == "play" else board
-        except InputError:
-            return board
+    def _enter(self, typed: str) -> None:
+        """What is typed after clicks may go on with their play, take it back, or be a command of its own."""
+        if not (self._clicked and typed.startswith(self._clicked)):
+            self._submit(typed)
+        elif not (added := typed.removeprefix(self._clicked).strip()):
+            self._note("There is more to move. Escape or undo takes the play back.")
+        elif read_command(added)[0] == "undo":
+            self.action_clear()
+        else:
+            self._submit(typed if _is_notation(added) else added)
+
+    def _preview(self) -> tuple[str, Array]:
+        """As much of the input line as can be drawn, and the person's board with the checkers moved so."""
+        board, typed = self._controller.game.situation.board_for(HUMAN), self.query_one(Input).value
+        if self.phase == "play":
+            for text in (typed, self._clicked * typed.startswith(self._clicked)):
+                with suppress(InputError):
+                    return text, as_written(board, text)[::-1]
+        return "", board
 
     def _show_messages(self) -> bool:
         """Returns whether the game's story has moved on."""
@@ -165,6 +178,12 @@ class GameScreen(App[None]):
     def _draw(self) -> None:
         board, art, controller = self.query_one("#board", Static), self._art, self._controller
         board.styles.width = art.width
-        board.update(art.draw(controller.game, printable(controller.name), self._preview(), self._picked))
+        board.update(art.draw(controller.game, printable(controller.name), self._preview()[1], self._picked))
         story = Text("\n".join(self._story[-art.height : -1]), "dim")
         self.query_one("#story", Static).update(Text.assemble(story, "\n" * bool(story), *self._story[-1:]))
+
+
+def _is_notation(text: str) -> bool:
+    with suppress(InputError):
+        return bool(read_steps(text))
+    return False

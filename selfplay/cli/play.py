@@ -43,6 +43,7 @@ def play(
     from gammon.formats.situation_ids import read_situation
     from gammon.players.player import one_play
     from gammon.players.search import Search
+    from gammon.rules.afterstates import sources
     from gammon.rules.situation import Situation
     from gammon.terminal import saves
     from gammon.terminal.coach import Coach
@@ -60,6 +61,7 @@ def play(
         # Any compiling happens here, where it can be announced, and not behind the board.
         for sample in (Situation(), read_situation(AN_ENDING)):
             one_play(Search(search_of(coach).evaluator, 1), sample.rolled((2, 1)))
+            sources(sample.board, 1)
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
         if game.events:
             controller.recap()

@@ -117,3 +117,10 @@ def test_plays_that_tie_with_the_cube_are_chosen_as_without_it(network, lost_cau
 def test_search_follows_the_best_of_plays_that_tie(network, lost_causes):
     search = Search(network, 1)
     assert equity(search.cube(*lost_causes).chances) == pytest.approx(equity(search.chances(lost_causes[0])), abs=0.002)
+
+
+@pytest.mark.parametrize("plies", [0, 1, 2])
+def test_chances_stay_between_0_and_1(network, plies):
+    boards, _ = positions(network, 400)
+    chances = Search(network, plies).chances(boards[boards.sum((1, 2)) < 24])
+    assert 0 <= chances.min() < 0.999 < chances.max() <= 1

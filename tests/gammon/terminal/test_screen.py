@@ -87,6 +87,37 @@ def test_keys_and_mouse(network):
     drive(network, TO_PLAY_31, script)
 
 
+def test_typing_after_a_click(network):
+    async def script(screen, pilot, controller, ready):
+        async def half_play_then(typed):
+            for point in (6, 8, 5):  # a change of mind first
+                await pilot.click("#board", cell_of(point))
+            await pilot.press(*typed, "enter")
+            await ready()
+
+        await half_play_then("")
+        assert "more to move" in text_of(screen, "#notes")
+        await pilot.press("escape")
+        await half_play_then("undo")
+        assert (screen.query_one(Input).value, text_of(screen, "#notes")) == ("", "")
+        await half_play_then("hint")
+        assert "1. 8/5 6/5" in text_of(screen, "#notes")
+        await half_play_then("6/5")
+        assert "You 31: 8/5 6/5" in text_of(screen, "#story")
+
+    drive(network, TO_PLAY_31, script)
+
+
+def test_a_checker_borne_off_by_one_die_leaves_the_other(network):
+    async def script(screen, pilot, controller, ready):
+        for point in (5, 0, 2, 0):
+            await pilot.click("#board", cell_of(point))
+        await ready()
+        assert "You 62: 5/off 2/off" in text_of(screen, "#story")
+
+    drive(network, Setup("expert", Terms(), "XGID=--A--A------------------a-:0:0:1:62:0:0:0:0:10"), script)
+
+
 def test_the_screen_lives_while_the_opponent_thinks(network):
     release = threading.Event()
 
@@ -98,6 +129,7 @@ def test_the_screen_lives_while_the_opponent_thinks(network):
     async def script(screen, pilot, controller, ready):
         await pilot.press(*"24/20", "enter", "h", "i")
         assert (screen.phase, screen.query_one(Input).value) == ("busy", "hi")
+        assert "Your play" not in text_of(screen, "#prompt")
         release.set()
         await ready()
 
