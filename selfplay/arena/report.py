@@ -26,6 +26,8 @@ def draw_report(runs: dict[str, list[Line]], path: Path) -> None:
             known = [line for line in lines if line.get(key) is not None]
             axes.plot([line["seconds"] / 60 for line in known], [line[key] for line in known], ".-", color=colour)
     by_time.set(title="Strength by time", xlabel="minutes", ylabel="cubeless points per game, ± 95%")
+    if by_games.dataLim.xmax <= 0:  # no game has ended, and a log scale has no place for 0
+        by_games.set_xlim(1, 10)
     by_games.set(title="Strength by games", xlabel="self-play games", xscale="log")
     loss.set(title="Loss", xlabel="minutes", ylabel="mean squared TD error (points²)", yscale="log")
     speed.set(title="Throughput", xlabel="minutes", ylabel="games per second", ylim=(0, 1.1 * speed.get_ylim()[1]))

@@ -25,7 +25,7 @@ class Progress:
         self._run, self._shown, self._options = run, cluster.leads, hardware_options
         self._start = time.monotonic(), run.totals.games, run.totals.progress(run.recipe)
         self._latest = ""
-        self._board: Any = None  # TensorBoard's writer
+        self._events = None
         recipe = run.recipe
         if self._shown and not run.finished:
             hardware = "the GPU" if run.on_card else f"{run.threads} thread{'s' * (run.threads > 1)}"
@@ -36,9 +36,9 @@ class Progress:
                 + f", up to {f'{recipe.games:,} games' if recipe.games else clock(60 * recipe.minutes)}."
             )
         if self._shown and recipe.tensorboard:
-            from torch.utils.tensorboard.writer import SummaryWriter
+            from selfplay.cli.event_log import EventLog
 
-            self._board = SummaryWriter(str(run.directory.path / "tensorboard"), purge_step=run.totals.games + 1)
+            self._events = EventLog(run.totals.games)
         self._bar = tqdm(
             total=1.0,
             initial=min(self._start[2], 1),
@@ -54,8 +54,8 @@ class Progress:
 
     def __exit__(self, fault: object, *_details: object) -> None:
         self._bar.close()
-        if self._board:
-            self._board.close()
+        if self._events:
+            self._events.close()
         if self._shown and fault is None:
             self._conclude()
 
@@ -79,11 +79,8 @@ class Progress:
                     " Check learning_rate and the other settings.",
                     sys.stderr,
                 )
-        scalars = {name: line[name] for name in ("loss", "games_per_second") if line[name] is not None}
-        for name, value in (
-            (scalars | {f"ppg/{r['opponent']}": r["ppg"] for r in results}).items() if self._board else ()
-        ):
-            self._board.add_scalar(name, value, line["games"])
+        if self._events:
+            self._events.add(self._run.directory.path, line)
 
     def _conclude(self) -> None:
         run, totals = self._run, self._run.totals
@@ -91,6 +88,9 @@ class Progress:
         spent = f"{totals.games:,} games in {clock(totals.seconds)}"
         if not run.finished:
             _tell(f"Saved after {spent}. To go on:\n  gammon train {path}{self._options}")
+            return
+        if not run.directory.evaluated(totals.games):
+            _tell(f"The budget is spent: {spent}. To measure the network:\n  gammon train {path}{self._options}")
             return
         _tell(f"\nThe budget is spent: {spent}. Without search, in cubeless games, the network scores")
         for result in run.directory.metrics[-1]["results"]:

@@ -78,10 +78,14 @@ class Checkpoint:
         if self.matrices:
             if len(self.hidden) != len(recipe.hidden) or any(map(int.__gt__, self.hidden, recipe.hidden, strict=True)):
                 raise InputError(
-                    f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}"
+                    f"hidden layers can only be widened: {list(self.hidden)} cannot become {list(recipe.hidden)}."
+                    f" To keep them: --set hidden={'-'.join(map(str, self.hidden))}"
                 )
             if self.pruner > recipe.pruner:
-                raise InputError(f"the pruner can only be widened: {self.pruner} units cannot become {recipe.pruner}")
+                raise InputError(
+                    f"the pruner can only be widened: {self.pruner} units cannot become {recipe.pruner}."
+                    f" To keep them: --set pruner={self.pruner}"
+                )
             for new, old in zip(matrices, self.matrices, strict=True):
                 new[: len(old)] = torch.nn.functional.pad(old, (0, new.shape[1] - old.shape[1]))
         return replace(self, matrices=matrices, trainer={})

@@ -118,8 +118,7 @@ class Run:
         """Until the budget is spent or `stop` is set on any rank; either way, all is saved."""
         totals, leads = self.totals, self._cluster.leads
         if self.finished:
-            metrics = self.directory.metrics
-            if leads and not (metrics and metrics[-1]["games"] == totals.games and metrics[-1]["results"]):
+            if leads and not self.directory.evaluated(totals.games):
                 on_checkpoint(self._evaluate(self._trainer.network(), stop))
             return
         clock, charged, stopped = AwakeClock(), 0.0, False
@@ -138,7 +137,7 @@ class Run:
                 due = self._next_checkpoint()
                 if line := self._checkpoint(stop):
                     on_checkpoint(line)
-                self._training_seconds = charged - clock()  # the next round is charged this pause
+                self._training_seconds -= clock() - charged  # the next round is charged this pause
 
     def _next_checkpoint(self) -> float:
         gap = max(FIRST_CHECKPOINT, CHECKPOINT_GROWTH * self.totals.seconds)
@@ -155,7 +154,7 @@ class Run:
         recipe["teacher"] = Path(recipe["teacher"]).name
         weights = pack_weights(network, totals.games, totals.seconds, recipe, totals.inherited)
         self.directory.save(checkpoint, weights)
-        return self._evaluate(network, stop)
+        return None if self.directory.evaluated(totals.games) else self._evaluate(network, stop)
 
     def _evaluate(self, network: Network, stop: Event) -> Line:
         totals, games = self.totals, self.totals.games - self._logged.games
@@ -168,8 +167,8 @@ class Run:
             "results": self._checkup.results(network, totals.seconds - self._logged.seconds, self.finished, stop),
         }
         self.directory.record(line)
-        self._logged = replace(totals)
-        return line
+        self._logged, self._training_seconds = replace(totals), 0.0
+        return self.directory.metrics[-1]
 
 
 def _inherited(name: str, settings: Settings) -> Checkpoint:

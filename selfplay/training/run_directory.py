@@ -96,11 +96,18 @@ class RunDirectory:
     def weights_path(self, games: int) -> Path:
         return self.path / HISTORY / f"{games:012d}{SUFFIX}"
 
+    def evaluated(self, games: int) -> bool:
+        """Whether the weights at `games`, the run's newest, have their results."""
+        return bool(self.metrics and self.metrics[-1]["games"] == games and self.metrics[-1]["results"])
+
     def save(self, checkpoint: Checkpoint, weights: bytes) -> None:
+        """Weights are known by their games. If none has ended since some were evaluated, those stay."""
         self._follow()
-        with writing(self.path / HISTORY):
-            (self.path / HISTORY).mkdir(exist_ok=True)  # the user may have cleared it
-        write_whole(self.weights_path(checkpoint.totals.games), weights)
+        games = checkpoint.totals.games
+        if not self.evaluated(games):
+            with writing(self.path / HISTORY):
+                (self.path / HISTORY).mkdir(exist_ok=True)  # the user may have cleared it
+            write_whole(self.weights_path(games), weights)
         self.save_checkpoint(checkpoint)
 
     def save_checkpoint(self, checkpoint: Checkpoint) -> None:
@@ -111,7 +118,7 @@ class RunDirectory:
         """Add a checkpoint's metrics, then update the best weights and thin out the rest."""
         self._follow()
         if self.metrics and self.metrics[-1]["games"] == line["games"]:
-            self.metrics[-1] = line
+            self.metrics[-1] = line | {key: self.metrics[-1].get(key) for key in line if line[key] is None}
             self._rewrite_metrics()
         else:
             self.metrics.append(line)
