@@ -24,8 +24,12 @@ from gammon.terminal.game import HUMAN
 STORY_WIDTH, LINES_BELOW = 32, 7
 MOUSE_HELP = """
 
-Mouse: click a checker and then where it goes, or right-click it to play
+Mouse: drag a checker, click it and then its target, or right-click it to play
 the first die that fits. Click the board to roll. Escape takes a play back."""
+
+
+class Board(Static):
+    ALLOW_SELECT = False  # a drag moves a checker
 
 
 class GameScreen(App[None]):
@@ -47,13 +51,15 @@ class GameScreen(App[None]):
         self._controller, self._pause, self._art = controller, pause, BoardArt()
         self._story: list[str] = []
         self._picked: int | None = None
+        self._pressed: int | None = None  # where the button last went down
+        self._rolled = False  # by the last click
         self._clicked = ""  # the input line, as the last click left it
         self._typed: asyncio.Queue[str] = asyncio.Queue()
         self.phase: Phase = "busy"
 
     def compose(self) -> ComposeResult:
         with Horizontal(id="table"):
-            yield Static(id="board")
+            yield Board(id="board")
             yield Static(id="story")
         yield Static(Text("Plays are typed, such as 8/5 6/5, or clicked. Type help for more."), id="notes")
         yield Static(id="page")
@@ -82,13 +88,29 @@ class GameScreen(App[None]):
         self._clear_play()
         self._draw()
 
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._pressed = self._point_under(event)
+
     def on_click(self, event: events.Click) -> None:
-        point = self._art.point_at(event.x, event.y) if event.widget and event.widget.id == "board" else None
-        if point is not None and self.phase == "cube" and not self._controller.game.setup.own_dice:
+        """Textual calls a drag a click too, at the place where it ends."""
+        point, dragged = self._point_under(event), self._pressed != self._point_under(event)
+        self._rolled &= event.chain > 1  # the rest of a double click that rolled moves nothing
+        if point is None or self._rolled:
+            return
+        if self.phase == "cube" and not self._controller.game.setup.own_dice:
+            self._rolled = True
             self._submit("roll")
-        elif point is not None and self.phase == "play":
-            self._click(point, quick=event.button == 3)
+        elif self.phase == "play":
+            self._picked = self._pressed if dragged else self._picked
+            self._click(point, quick=event.button == 3 and not dragged)
+            self._picked = None if dragged else self._picked
             self._draw()
+
+    def _point_under(self, event: events.MouseEvent) -> int | None:
+        board = self.query_one("#board")
+        if self.get_widget_at(*event.screen_offset)[0] is not board:
+            return None
+        return self._art.point_at(*(event.screen_offset - board.region.offset))
 
     @work(exclusive=True)
     async def _converse(self) -> None:

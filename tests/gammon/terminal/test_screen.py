@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from samples import OPENING
+from textual import events
 from textual.widgets import Input
 
 from gammon.formats.notation import name_play
@@ -104,6 +105,27 @@ def test_typing_after_a_click(network):
         assert "1. 8/5 6/5" in text_of(screen, "#notes")
         await half_play_then("6/5")
         assert "You 31: 8/5 6/5" in text_of(screen, "#story")
+
+    drive(network, TO_PLAY_31, script)
+
+
+def test_dragging_and_a_double_click(network):
+    async def mouse(screen, pilot, down, up, button=1):
+        """Through the application, as a terminal sends them."""
+        for kind, point in ((events.MouseDown, down), (events.MouseUp, up)):
+            await screen.on_event(kind(None, *cell_of(point), 0, 0, button, False, False, False))
+        await pilot.pause()
+
+    async def script(screen, pilot, controller, ready):
+        screen.CLICK_CHAIN_TIME_THRESHOLD = 1000
+        for down, up in [(13, 8), (8, 5), (6, 5)]:  # the first is not legal
+            await mouse(screen, pilot, down, up)
+        await ready()
+        assert "You 31: 8/5 6/5" in text_of(screen, "#story")
+        for _ in range(2):
+            await mouse(screen, pilot, 13, 13, button=3)
+            await ready()
+        assert (screen.phase, screen.query_one(Input).value) == ("play", "")
 
     drive(network, TO_PLAY_31, script)
 
