@@ -19,12 +19,12 @@ _MONEY = 9999
 
 def write_board(board: Array, stakes: Array, dice: Array = (0, 0), doubled: bool = False) -> str:
     """The line with the side on roll as P."""
-    cube, owner, away, their_away, frozen, _ = stakes.tolist()
+    cube, owner, away, their_away, limit, _ = stakes.tolist()
     length = max(away, their_away)
     length += length == 1  # with a length of 1 or less, gnubg cannot be told about Crawford
     length *= away > 0
     scores = (length - away, length - their_away) if doubled else (length - their_away, length - away)
-    crawford = (0, 1) if min(away, their_away) != 1 else (0, 0) if frozen else (1, 1)
+    crawford = (0, 1) if min(away, their_away) != 1 else (0, 0) if limit == 1 else (1, 1)
     fields = (
         *("board", "a", "b", length, *scores),
         *to_places(board),

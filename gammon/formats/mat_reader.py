@@ -14,7 +14,7 @@ from gammon.formats.places import from_places
 from gammon.rules.dice import checked_dice
 from gammon.rules.games import result
 from gammon.rules.kernels import Array
-from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford
+from gammon.rules.situation import Action, GameRecord, MatchRecord, Situation, Terms, is_crawford, stated_limit
 from gammon.rules.stakes import LONGEST_MATCH, payout
 
 LARGEST_FILE = 32 * 2**20
@@ -57,7 +57,8 @@ def _terms(text: MatchText, rules: Rules) -> tuple[Terms, list[str]]:
     cube = True if cube is None and (tag is not None or jacoby or text.length == 1) else cube
     assumed = [name for name, rule in Rules(cube, jacoby)._asdict().items() if rule is None]
     beavers = not text.length and (text.tags.get("beaver") == "on" or any(_has("beavers", game) for game in text.games))
-    return Terms(text.length, cube is not False, bool(jacoby), beavers), assumed
+    highest = stated_limit(int(limit) if limit and re.fullmatch("[0-9]{1,5}", limit) else 0)
+    return Terms(text.length, cube is not False, bool(jacoby), beavers, highest), assumed
 
 
 def _has(word: str, game: GameText) -> bool:

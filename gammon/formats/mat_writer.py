@@ -5,7 +5,6 @@ from gammon.formats.text import printable
 from gammon.rules.generator import steps_of
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Action, GameRecord, MatchRecord
-from gammon.rules.stakes import HIGHEST_CUBE
 
 _LEFT_WIDTH = 28
 
@@ -16,7 +15,7 @@ def write_match(match: MatchRecord) -> str:
     if names[0].lower() == names[1].lower():  # gnubg refuses two players of one name
         names = [f"{name[-24:]}-{seat + 1}" for seat, name in enumerate(names)]
     lines = [] if terms.length else [f'; [Jacoby "{"On" if terms.jacoby else "Off"}"]']
-    lines += [f'; [CubeLimit "{HIGHEST_CUBE if terms.cube else 1}"]']
+    lines += [f'; [CubeLimit "{terms.limit if terms.cube else 1}"]']
     lines += ["", f" {terms.length} point match"]
     for game in match.games:
         lines += ["", f" Game {game.number}", f" {f'{names[0]} : {game.score[0]}':<30} {names[1]} : {game.score[1]}"]

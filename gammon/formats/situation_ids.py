@@ -8,9 +8,10 @@ from gammon.formats.places import from_places, to_places
 from gammon.formats.position_id import from_id, to_id
 from gammon.rules.board import CHECKERS
 from gammon.rules.dice import checked_dice
-from gammon.rules.situation import Situation, Terms
+from gammon.rules.situation import Situation, Terms, stated_limit
 
-LONGEST_PASTE = 10_000
+BASE64 = "[A-Za-z0-9+/]"
+XGID_PLACES = 26
 
 # The Match ID's fields, in order, with their bits.
 _FIELDS = {
@@ -18,41 +19,12 @@ _FIELDS = {
     "die": 3, "other_die": 3, "length": 15, "score": 15, "other_score": 15, "no_jacoby": 1,
 }  # fmt: skip
 _CENTRE, _PLAYING = 3, 1
+_NO_LIMIT = 10  # an XGID's usual last field
 _XGID = re.compile(
-    r"([-A-Oa-o]{26}):(\d\d?):(-?1|0):(-?1):([1-6][1-6]|00|[DBR]):(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::\d\d?)?",
+    r"([-A-Oa-o]{26}):(\d\d?):(-?1|0):(-?1):([1-6][1-6]|00|[DBR]):(\d{1,5}):(\d{1,5}):([0-3]):(\d{1,5})(?::(\d\d?))?",
     re.ASCII,
 )
 _LETTERS = "onmlkjihgfedcba-ABCDEFGHIJKLMNO"  # -15 to 15 checkers; the bottom player, 1, is positive
-_BASE64 = "[A-Za-z0-9+/]"
-
-
-def read_situation(text: str) -> Situation:
-    """An XGID, a Position ID, or a Position ID with a Match ID, with any labels around them.
-
-    A Position ID alone means a money game with the cube in the centre.
-    """
-    if len(text) > LONGEST_PASTE:
-        raise InputError(f"a pasted position has at most {LONGEST_PASTE:,} characters")
-    if re.fullmatch(r"\S.{13,}\s[1-6][-, ]?[1-6]", text.strip()):
-        raise InputError(f"{text[:80]!r} ends in what may be dice: give the position by itself")
-    if xgid := re.search(r"XGID\s*=\s*([^\s\"'`]*)|(?<!\S)([-A-Za-z]{20,30}:[^\s\"'`]*)", text, re.IGNORECASE):
-        return from_xgid((xgid[1] or xgid[2] or "").rstrip(".,;)"))
-    labelled = [re.findall(rf"(?i){kind} ?id\s*:\s*({_BASE64}+)", text) for kind in ("position", "match")]
-    if list(map(len, labelled)) == [1, 1]:  # gnubg prints a board after them
-        return from_ids(labelled[0][0], labelled[1][0])
-    if len(joined := re.findall(f"(?<!{_BASE64})({_BASE64}{{14}}):({_BASE64}{{12}})(?!{_BASE64})", text)) == 1:
-        return from_ids(*joined[0])
-    words = re.findall(f"{_BASE64}+", re.sub(r"(?i)gnu ?backgammon|(position|match|gnubg) ?id\b", " ", text))
-    if len(words) == 1:
-        return Situation(from_id(words[0]))
-    if sorted(map(len, words)) == [12, 14]:
-        return from_ids(*sorted(words, key=len, reverse=True))
-    if list(map(len, labelled)) == [1, 0]:
-        raise InputError(
-            "there is a Position ID but no Match ID, and the cube, score and dice are not read from other text: "
-            f"add the Match ID, or give {labelled[0][0][:14]} by itself for a money game with the cube in the centre"
-        )
-    raise InputError(f"{text[:80]!r} is not an XGID, a Position ID (14 characters), or that with a Match ID (12)")
 
 
 def from_xgid(text: str) -> Situation:
@@ -65,11 +37,15 @@ def from_xgid(text: str) -> Situation:
     cube, owner, turn, bottom_score, top_score, rules, length = (int(found[index]) for index in (2, 3, 4, 6, 7, 8, 9))
     if dice in "BR":
         raise InputError("an XGID with a pending beaver or raccoon cannot be used")
+    limit = 1 << int(found[10] or _NO_LIMIT)
+    if limit < min(1 << cube + (dice == "D"), 1 << _NO_LIMIT):
+        raise InputError(f"this XGID's cube is turned past {limit}, the limit that its last field sets")
+    money = not length and limit > 1
     return Situation(
         board=from_places([_LETTERS.index(letter) - CHECKERS for letter in found[1]], turn == 1),
         player=int(turn == 1),
         dice=None if dice in ("00", "D") else (int(dice[0]), int(dice[1])),
-        terms=Terms(length) if length else Terms(jacoby=bool(rules & 1), beavers=bool(rules & 2)),
+        terms=Terms(length, limit > 1, money and bool(rules & 1), money and bool(rules & 2), stated_limit(limit)),
         score=(top_score, bottom_score),
         crawford=bool(length and rules & 1),
         cube=1 << cube,
@@ -85,13 +61,14 @@ def to_xgid(situation: Situation) -> str:
         *(letters, situation.cube.bit_length() - 1, sign[situation.owner], sign[situation.player]),
         "D" if situation.doubled else "".join(map(str, situation.dice or (0, 0))),
         *situation.score[::-1],
-        *(int(situation.crawford) if terms.length else terms.jacoby + 2 * terms.beavers, terms.length, 10),
+        *(int(situation.crawford) if terms.length else terms.jacoby + 2 * terms.beavers, terms.length),
+        min((terms.limit if terms.cube else situation.cube).bit_length() - 1, _NO_LIMIT),
     )
     return "XGID=" + ":".join(map(str, fields))
 
 
 def from_ids(position_id: str, match_id: str) -> Situation:
-    if not re.fullmatch(f"{_BASE64}{{12}}", match_id):
+    if not re.fullmatch(f"{BASE64}{{12}}", match_id):
         raise InputError(f"{match_id[:40]!r} is not a Match ID: that is 12 letters, digits, + or /")
     bits, field = int.from_bytes(base64.b64decode(match_id), "little"), {}
     for name, width in _FIELDS.items():

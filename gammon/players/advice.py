@@ -62,7 +62,7 @@ def cube_advice(search: Search, situation: Situation) -> CubeAdvice:
     no_double, take, passed, chances = (column[0].tolist() for column in cube)
     answer, allowed = "take" if cube.should_take[0] else "pass", situation.may_double or situation.doubled
     doubles = cube.should_double[0]
-    beaver = float(cube.double_beaver[0]) if situation.terms.beavers else None
+    beaver = float(cube.double_beaver[0]) if situation.may_beaver else None
     if beaver is not None and beaver < take:
         answer, doubles = "beaver", beaver > no_double
     action = "double" if doubles else "too good" if answer == "pass" or no_double > passed else "no double"

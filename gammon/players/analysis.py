@@ -103,9 +103,9 @@ def judge_cubes(search: Search, decisions: Sequence[tuple[int, Situation, str]])
         cube = search.cube(*_batch([situation for _, situation, _ in group]), quick=not acted)
         for i, (number, situation, chosen) in enumerate(group):
             equities = {"take": -float(cube.double_take[i]), "pass": -float(cube.double_pass[i])}
-            if situation.terms.beavers:
+            if situation.may_beaver:
                 equities["beaver"] = -float(cube.double_beaver[i])
-            elif chosen == "beaver":  # in a match, where there is no such thing
+            elif chosen == "beaver":  # where the rules have no such thing
                 chosen = "take"
             if not situation.doubled:
                 equities = {"no double": float(cube.no_double[i]), "double": -max(equities.values())}

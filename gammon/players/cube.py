@@ -10,7 +10,7 @@ import numpy as np
 from gammon.players.match_equity import AFTER_CRAWFORD, BEFORE_CRAWFORD
 from gammon.rules.board import BAR, checkers_between
 from gammon.rules.kernels import Array, kernel, routine
-from gammon.rules.stakes import AWAY, CENTRED, CUBE, FROZEN, JACOBY, OURS, OWNER, THEIR_AWAY, THEIRS
+from gammon.rules.stakes import AWAY, CENTRED, CUBE, JACOBY, LIMIT, OURS, OWNER, THEIR_AWAY, THEIRS
 
 CONTACT_EFFICIENCY = 0.68  # how live the cube is; this and the race's figures are gnubg's defaults
 _RECUBES = 5  # each further one moves a take point about a quarter as far
@@ -59,8 +59,8 @@ def _mean_worth(cube: int, gammons: float, backgammons: float, stakes: Array) ->
 
 
 @routine
-def _alive(cube: int, away: int) -> bool:
-    return away == 0 or cube < away
+def _alive(cube: int, away: int, limit: int) -> bool:
+    return cube < limit and (away == 0 or cube < away)
 
 
 @routine
@@ -88,7 +88,7 @@ def _rolling_value(chances: Array, stakes: Array, efficiency: float) -> float:
     win = _mean_worth(cube, counted * win_gammons, counted * win_backgammons, stakes)
     loss = _mean_worth(-cube, counted * loss_gammons, counted * loss_backgammons, stakes)
     dead = loss + wins * (win - loss)
-    if stakes[FROZEN] or efficiency == 0:
+    if cube >= stakes[LIMIT] or efficiency == 0:
         return dead
 
     # The chances of winning at which they would cash (`low`) and we would (`high`), from the
@@ -102,8 +102,8 @@ def _rolling_value(chances: Array, stakes: Array, efficiency: float) -> float:
         ceiling = _worth(twice, stakes) if high < 1 else big_win
         cash = low + (1 - low) * (_worth(now, stakes) - floor) / (big_win - floor)
         take = high * (_worth(-now, stakes) - big_loss) / (ceiling - big_loss)
-        low = take if _alive(now, stakes[THEIR_AWAY]) else 0.0
-        high = cash if _alive(now, stakes[AWAY]) else 1.0
+        low = take if _alive(now, stakes[THEIR_AWAY], stakes[LIMIT]) else 0.0
+        high = cash if _alive(now, stakes[AWAY], stakes[LIMIT]) else 1.0
     if stakes[OWNER] == OURS:
         low = 0.0
     if stakes[OWNER] == THEIRS:
@@ -123,7 +123,7 @@ def _rolling_value(chances: Array, stakes: Array, efficiency: float) -> float:
 @kernel
 def _rolling_values(worker: int, workers: int, boards: Array, chances: Array, stakes: Array, values: Array) -> None:
     for i in range(worker, len(boards), workers):
-        efficiency = 0.0 if stakes[i, 0, FROZEN] else _efficiency(boards[i])
+        efficiency = 0.0 if stakes[i, 0, CUBE] >= stakes[i, 0, LIMIT] else _efficiency(boards[i])
         for k in range(stakes.shape[1]):
             values[i, k] = _rolling_value(chances[i], stakes[i, k], efficiency)
 

@@ -19,7 +19,8 @@ from gammon.rules.stakes import (
     AWAY,
     CENTRED,
     CUBE,
-    FROZEN,
+    HIGHEST_CUBE,
+    LIMIT,
     OURS,
     OWNER,
     THEIR_AWAY,
@@ -44,7 +45,9 @@ def correct(values: Array, boards: Array, stakes: Array) -> None:
         return
     checkers, first = boards[rows].sum(2), stakes[rows, 0]
     few = (checkers.min(1) > 0) & (checkers.max(1) <= np.where(first[:, AWAY], MATCH_CHECKERS, MONEY_CHECKERS))
-    rows = rows[few & (first[:, FROZEN] == 0) & ~boards[rows, :, HOME:].any((1, 2))]
+    # The tables know no limit to the cube. One that is three doubles away hardly counts.
+    free = first[:, LIMIT] // 8 >= first[:, CUBE]
+    rows = rows[few & free & ~boards[rows, :, HOME:].any((1, 2))]
     scores = np.sort(stakes[rows, 0, AWAY : THEIR_AWAY + 1])
     for score in set(map(tuple, scores.tolist())):
         here = rows[(scores == score).all(1)]
@@ -66,7 +69,8 @@ def solve(score: Score) -> Array:
     order, offsets, successors = _moves(MONEY_CHECKERS if score == MONEY else MATCH_CHECKERS)
     cubes = 1 << np.arange(_levels(score))
     sides = dict.fromkeys([score, score[::-1]])
-    stakes = np.array([[cube, owner, *away, 0, 0] for away, cube, owner in product(sides, cubes, _OWNERS)], np.int16)
+    planes = product(sides, cubes, _OWNERS)
+    stakes = np.array([[cube, owner, *away, HIGHEST_CUBE, 0] for away, cube, owner in planes], np.int16)
     # What a take is worth to the doubler is linear in the equity at the higher cube.
     taken = doubled(stakes)
     even, won = (normalised(_values(equity, taken), stakes) for equity in (0, 1))

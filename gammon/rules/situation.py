@@ -19,17 +19,21 @@ class Terms:
     cube: bool = True
     jacoby: bool = False
     beavers: bool = False
+    limit: int = HIGHEST_CUBE  # the cube goes no higher
 
     def __post_init__(self) -> None:
         if not 0 <= self.length < 2**15:
             raise InputError(f"a match cannot have {self.length} points")
+        if self.limit.bit_count() != 1 or not 1 < self.limit <= HIGHEST_CUBE:
+            raise InputError(f"the cube's limit is a power of two from 2 to {HIGHEST_CUBE}, not {self.limit}")
         if self.jacoby and (self.length or not self.cube):
             raise InputError("the Jacoby rule belongs to money play with the cube")
 
     def __str__(self) -> str:
+        limit = f", cube limit {self.limit}" if self.cube and self.limit < (self.length or HIGHEST_CUBE) else ""
         if self.length:
-            return f"{self.length}-point match" + ("" if self.cube else ", cubeless")
-        return ("money with the cube" if self.cube else "cubeless") + (", Jacoby" if self.jacoby else "")
+            return f"{self.length}-point match" + (limit if self.cube else ", cubeless")
+        return ("money with the cube" if self.cube else "cubeless") + (", Jacoby" if self.jacoby else "") + limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,11 +77,17 @@ class Situation:
         away = [self.terms.length and self.terms.length - self.score[side] for side in (self.player, 1 - self.player)]
         if max(away) > LONGEST_MATCH:
             raise InputError(f"the match equity table ends at {LONGEST_MATCH} points to go, and here it is {max(away)}")
-        return np.array([self.cube, owner, *away, self.crawford or not self.terms.cube, self.terms.jacoby], np.int16)
+        limit = self.terms.limit if self.terms.cube and not self.crawford else 1
+        return np.array([self.cube, owner, *away, limit, self.terms.jacoby], np.int16)
 
     @property
     def may_double(self) -> bool:
         return bool(may_double(self.stakes))
+
+    @property
+    def may_beaver(self) -> bool:
+        """In answer to a double from here."""
+        return self.terms.beavers and 4 * self.cube <= self.terms.limit
 
     @property
     def decider(self) -> int:
@@ -98,6 +108,11 @@ class Situation:
 
     def taken(self) -> Situation:
         return replace(self, doubled=False, cube=2 * self.cube, owner=1 - self.player)
+
+
+def stated_limit(limit: int) -> int:
+    """`Terms.limit` for what a file or an ID states. Programs write 1024 to mean that there is none."""
+    return limit if limit.bit_count() == 1 and 1 < limit < 1024 else HIGHEST_CUBE
 
 
 def is_crawford(length: int, before: Array, after: Array) -> Array:

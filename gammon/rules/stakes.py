@@ -4,27 +4,27 @@ import numpy as np
 
 from gammon.rules.kernels import Array
 
-CUBE, OWNER, AWAY, THEIR_AWAY, FROZEN, JACOBY = range(6)
-"""The columns. Both AWAYs are 0 for money. FROZEN bars doubling: cubeless play, the Crawford game."""
+CUBE, OWNER, AWAY, THEIR_AWAY, LIMIT, JACOBY = range(6)
+"""The columns. Both AWAYs are 0 for money. LIMIT is the highest cube: 1 in cubeless play and the Crawford game."""
 
 OURS, CENTRED, THEIRS = 1, 0, -1
 HIGHEST_CUBE = 4096
 LONGEST_MATCH = 25
 
-CUBELESS = np.array([1, CENTRED, 0, 0, True, False], np.int16)
+CUBELESS = np.array([1, CENTRED, 0, 0, 1, False], np.int16)
 
 
 def turned(stakes: Array) -> Array:
     """The same stakes as the other side sees them."""
-    other = np.take(stakes, [CUBE, OWNER, THEIR_AWAY, AWAY, FROZEN, JACOBY], axis=-1)
+    other = np.take(stakes, [CUBE, OWNER, THEIR_AWAY, AWAY, LIMIT, JACOBY], axis=-1)
     other[..., OWNER] *= -1
     return other
 
 
 def may_double(stakes: Array) -> Array:
     """Whether the side on roll has a live cube: not if a plain win already takes the match."""
-    limit = np.where(stakes[..., AWAY] > 0, stakes[..., AWAY], HIGHEST_CUBE)
-    return (stakes[..., FROZEN] == 0) & (stakes[..., OWNER] != THEIRS) & (stakes[..., CUBE] < limit)
+    cube, away = stakes[..., CUBE], stakes[..., AWAY]
+    return (cube < stakes[..., LIMIT]) & (stakes[..., OWNER] != THEIRS) & ((away == 0) | (cube < away))
 
 
 def doubled(stakes: Array, where: Array | bool = True) -> Array:

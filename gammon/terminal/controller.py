@@ -317,9 +317,10 @@ def _why_no_double(situation: Situation) -> str:
         "the cube is not yours to turn": situation.owner == COMPUTER,
         "it is not your turn": situation.player == COMPUTER,
         "you double before you roll": situation.may_double,
+        "the cube is at its limit": situation.cube >= situation.terms.limit,
         "any win already gives you the match": situation.terms.length,
     }
-    return next((reason for reason, holds in reasons.items() if holds), "the cube goes no higher")
+    return next(reason for reason, holds in reasons.items() if holds)
 
 
 def _roll(dice: tuple[int, int], chosen: bool = False) -> Event:

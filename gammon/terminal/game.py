@@ -72,7 +72,8 @@ class Game:
         start = from_xgid(self.setup.start)
         opening = (start.board == START).all() and start.cube == 1 and start.owner is None
         crawford = is_crawford(self.setup.terms.length, (0, 0), start.score)
-        return bool(opening and len(set(start.dice or ())) == 2 and start.crawford == crawford)
+        agrees = start.crawford == crawford or self.setup.terms.length == 1
+        return bool(opening and len(set(start.dice or ())) == 2 and agrees)
 
     def seeded_dice(self) -> tuple[int, int]:
         """The next roll. It follows from the seed, the game's number and the turn, and nothing else."""

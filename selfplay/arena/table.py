@@ -18,7 +18,7 @@ from gammon.rules.dice import OPENING_CHANCES, ROLL_CHANCES, roll_index
 from gammon.rules.games import Games
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Situation, Terms, is_crawford
-from gammon.rules.stakes import AWAY, FROZEN, THEIR_AWAY, doubled, may_double, payout, turned
+from gammon.rules.stakes import AWAY, LIMIT, THEIR_AWAY, doubled, may_double, payout, turned
 
 GAMES_TO_A_MATCH = 1024  # game numbers set aside for each match
 
@@ -55,7 +55,8 @@ class Table:
 
     def contest(self, terms: Terms, seed: int, numbers: Array) -> Outcomes:
         """The games or matches with these `numbers`. The seats take turns to open."""
-        stakes = np.tile(Situation(terms=terms).stakes, (len(numbers), 1))
+        usual = Situation(terms=terms).stakes
+        stakes = np.tile(usual, (len(numbers), 1))
         if not terms.length:
             return self.play_out(Games.start(seed, numbers), numbers % 2, stakes)
         score, luck, sizes = np.zeros((len(numbers), 2), np.int64), np.zeros(len(numbers)), np.zeros(7, np.int64)
@@ -68,7 +69,7 @@ class Table:
             openers = np.where(seats[:, None], turned(stakes[live]), stakes[live])
             played = self.play_out(Games.start(seed, numbers[live] * GAMES_TO_A_MATCH + game), seats, openers)
             score[live] += np.stack([played.result, -played.result], 1).clip(0)
-            stakes[live, FROZEN] = is_crawford(terms.length, before, score[live]) | (not terms.cube)
+            stakes[live, LIMIT] = np.where(is_crawford(terms.length, before, score[live]), 1, usual[LIMIT])
             luck[live] += played.luck
             sizes += played.sizes
         return Outcomes((score[:, 0] >= terms.length).astype(np.int64) - (score[:, 1] >= terms.length), luck, sizes)

@@ -80,7 +80,7 @@ def hint(
 
 def _situation(position: str, words: list[str], cubeless: bool) -> Situation:
     from gammon.formats.notation import read_dice
-    from gammon.formats.situation_ids import read_situation
+    from gammon.formats.pasted import read_situation
 
     if words and re.fullmatch(r"\S{12}", words[0]):  # a Match ID, pasted with a blank before it
         position, words = f"{position}:{words[0]}", words[1:]

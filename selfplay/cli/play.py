@@ -40,7 +40,7 @@ def play(
     if list_saved:
         say(_listing())
         return
-    from gammon.formats.situation_ids import read_situation
+    from gammon.formats.pasted import read_situation
     from gammon.players.player import one_play
     from gammon.players.search import Search
     from gammon.rules.afterstates import sources
@@ -90,7 +90,8 @@ def _listing() -> str:
 
 
 def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> Setup:
-    from gammon.formats.situation_ids import read_situation, to_xgid
+    from gammon.formats.pasted import read_situation
+    from gammon.formats.situation_ids import to_xgid
     from gammon.rules.situation import Terms
     from gammon.terminal.game import HUMAN, Setup
     from selfplay.arena.entrants import anchored
@@ -105,7 +106,8 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
     if pasted.decider != HUMAN:
         owner = None if pasted.owner is None else 1 - pasted.owner
         pasted = replace(pasted, player=1 - pasted.player, owner=owner, score=(pasted.score[1], pasted.score[0]))
-    terms = Terms(pasted.terms.length, cube, jacoby or (cube and pasted.terms.jacoby))
+    cube = cube and pasted.terms.cube
+    terms = Terms(pasted.terms.length, cube, jacoby or (cube and pasted.terms.jacoby), limit=pasted.terms.limit)
     return Setup(anchored(player), terms, to_xgid(replace(pasted, terms=terms).checked()), own_dice)
 
 

@@ -11,7 +11,8 @@ from gammon.errors import InputError
 from gammon.formats import fibs
 from gammon.formats.diagram import describe
 from gammon.formats.mat_reader import read_matches
-from gammon.formats.situation_ids import read_situation, to_xgid
+from gammon.formats.pasted import read_situation
+from gammon.formats.situation_ids import to_xgid
 from gammon.rules.board import checked_boards
 from gammon.rules.situation import Situation
 

@@ -3,7 +3,8 @@ from samples import OPENING, lines
 
 from gammon.errors import InputError
 from gammon.formats import fibs
-from gammon.formats.situation_ids import read_situation, to_ids, to_xgid
+from gammon.formats.pasted import read_situation
+from gammon.formats.situation_ids import to_ids, to_xgid
 
 
 def test_the_checked_ids_round_trip():
@@ -33,6 +34,15 @@ def test_the_checked_ids_round_trip():
         f" '{OPENING.replace('XGID', 'xgid')}:0:0:1:00:0:0:0:0:10'\r\n",
         f"{OPENING[5:]}:0:0:1:00:0:0:0:0:10",
         f"{OPENING}:0:0:1:00:0:0:0:0:10\n\nX:Player 1   O:Player 2\nScore is X:0 O:0.",
+        *(
+            f"{left}{OPENING}:0:0:1:00:0:0:0:0:10{right}"
+            for left, right in [("", "?"), ("[b]", "[/b]"), ("**", "**"), ("“", "”"), ("_", "_")]
+        ),
+        f"{OPENING}:0:0:1:00:0:0:0:0:10\N{ZERO WIDTH SPACE}<br>",
+        f"{OPENING}:0:0:1:00:0:0:0:0:10".replace("--", "—"),
+        f"{OPENING[5:]}:0:0:1:00:0:0:0:0:10".replace("---", "—").replace("--", "–"),
+        f"{OPENING}:0:0:1:00:0:0:0:0:10".replace("-", "–"),
+        f"{OPENING}:0:0:1:00:0:0:0:0:10".replace("-", "\N{NON-BREAKING HYPHEN}"),
         "4HPwATDgc/ABMA",
         "4HPwATDgc/ABMA:cAkAAAAAAAAE",
         "Problem 3\nGNUBg ID: 4HPwATDgc/ABMA:cAkAAAAAAAAE\n +13-14-15-+  O: gnubg",
@@ -44,6 +54,29 @@ def test_the_checked_ids_round_trip():
 )
 def test_as_people_paste_them(pasted):
     assert to_ids(read_situation(pasted)) == "4HPwATDgc/ABMA:cAkAAAAAAAAE"
+
+
+def test_dice_after_an_xgid_that_has_them():
+    assert read_situation(f"{OPENING}:0:0:1:41:0:0:0:0:10 X to play 41").dice == (4, 1)
+
+
+@pytest.mark.parametrize(
+    ("fields", "terms", "may_double"),
+    [
+        ("3:1:1:00:0:0:0:0:3", "money with the cube, cube limit 8", False),
+        ("2:1:1:00:0:0:0:0:3", "money with the cube, cube limit 8", True),
+        ("0:0:1:00:0:0:0:0:0", "cubeless", False),
+        ("0:0:1:00:0:0:0:7:6", "7-point match", True),
+        ("11:1:1:00:0:0:0:0:10", "money with the cube", True),
+    ],
+)
+def test_an_xgid_limits_the_cube(fields, terms, may_double):
+    situation = read_situation(f"{OPENING}:{fields}")
+    assert (str(situation.terms), situation.may_double, to_xgid(situation)) == (
+        terms,
+        may_double,
+        f"{OPENING}:{fields}",
+    )
 
 
 def test_an_old_match_id():
@@ -65,6 +98,9 @@ def test_an_old_match_id():
         ("4HPwATDgc/ABMA:cAkAAAAAAAAE 62", "dice"),
         (f"{OPENING}:0:0:1:00:0:0:0:0:10 6-2", "dice"),
         ("Position ID: 4HPwATDgc/ABMA\n +13-14-15-+  O: gnubg (Cube: 2)", "no Match ID.*give 4HPwATDgc/ABMA by itself"),
+        (f"{OPENING}:0:0:1:41:0:0:0:0:10 X to play 62", "dice"),
+        ("XGID=-b—E-C—eE—c-e—B-:0:0:1:00:0:0:0:0:10", "dashes"),
+        (f"{OPENING}:3:1:1:D:0:0:0:0:3", "past 8"),
         ("//////////////", "Position ID"),
         ("4HPwATDgc", "Position ID"),
     ],

@@ -3,7 +3,7 @@ import pytest
 from samples import OPENING
 
 import selfplay
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.players.advice import cube_advice
 from gammon.players.cube import CONTACT_EFFICIENCY, rolling_values, worth
 from gammon.players.search import Search
@@ -83,3 +83,9 @@ def test_the_last_rolls_of_a_money_game(xgid, action, equities):
 
 def test_too_good_although_it_is_a_take():
     assert advice("-B-B-aCAC---b-aa-a-cbbb-CA:1:-1:-1:00:4:8:0:11:10", 2).action == "too good, take"
+
+
+def test_a_cube_at_its_limit_is_dead():
+    chances = [0.25, 0, 0, 0, 0]
+    assert value(chances, terms=Terms(limit=2), cube=2, owner=1) == pytest.approx(-1)
+    assert value(chances, terms=Terms(limit=4), cube=2, owner=1) > -0.9

@@ -57,7 +57,7 @@ AWAYS = st.integers(1, 7) | st.just(25)
 def test_a_batch_at_several_scores_gets_the_values_of_a_plain_recursion(cases):
     boards = np.array([[np.bincount(side, minlength=26)[1:] for side in case[:2]] for case in cases], np.int8)
     values = np.full((len(cases), 1), np.nan, np.float32)
-    endings.correct(values, boards, np.array([[[*case[2:], 0, 0]] for case in cases], np.int16))
+    endings.correct(values, boards, np.array([[[*case[2:], 4096, 0]] for case in cases], np.int16))
     for board, case, value in zip(boards.tolist(), cases, values[:, 0], strict=True):
         assert value == pytest.approx(rolling(*map(tuple, board), *case[2:]), abs=1e-5 * case[2])
 
@@ -65,7 +65,7 @@ def test_a_batch_at_several_scores_gets_the_values_of_a_plain_recursion(cases):
 @pytest.mark.parametrize("plies", [1, 2])
 def test_search_doubles_by_the_table_in_a_match(network, plies):
     ours, theirs = (tuple(np.bincount(side, minlength=26)[1:].tolist()) for side in ([6, 4, 2, 1], [5, 4, 3, 2]))
-    cube = Search(network, plies).cube(np.array([[ours, theirs]], np.int8), np.array([[1, 0, 5, 3, 0, 0]], np.int16))
+    cube = Search(network, plies).cube(np.array([[ours, theirs]], np.int8), np.array([[1, 0, 5, 3, 4096, 0]], np.int16))
     won, lost = win(1, 5, 3), -win(1, 3, 5)
     exact = np.array([rolling(ours, theirs, 1, CENTRED, 5, 3), rolling(ours, theirs, 2, THEIRS, 5, 3)])
     assert [*cube.no_double, *cube.double_take] == pytest.approx((2 * exact - won - lost) / (won - lost), abs=1e-4)

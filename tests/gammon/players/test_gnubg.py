@@ -10,7 +10,7 @@ from samples import positions
 
 from gammon import Position
 from gammon.errors import RunError
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.players.gnubg import Gnubg
 from gammon.players.player import one_cube_action, one_play
 from gammon.rules.situation import Situation, Terms

@@ -6,7 +6,7 @@ import pytest
 
 from gammon.formats.fibs import write_board
 from gammon.formats.mat_reader import read_file
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.players.analysis import review
 from gammon.players.search import Search
 from gammon.players.server import PlayerServer, answer

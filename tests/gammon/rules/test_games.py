@@ -5,7 +5,7 @@ import pytest
 from samples import OPENING
 
 from gammon import Position
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.rules.board import START
 from gammon.rules.dice import ROLL_CHANCES, ROLLS, roll, roll_index
 from gammon.rules.games import TURN_CAP, Games

@@ -8,7 +8,7 @@ from samples import OPENING
 
 from gammon.errors import InputError
 from gammon.formats.notation import read_play
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.terminal.clicks import PartPlay
 
 BLOTS_ON_10_AND_11 = "XGID=-b----E-C-aaaE---c-e----B-"

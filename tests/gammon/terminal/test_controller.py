@@ -6,7 +6,8 @@ from samples import DATA, OPENING
 import selfplay
 from gammon.errors import InputError
 from gammon.formats.mat_reader import read_file
-from gammon.formats.situation_ids import read_situation, to_xgid
+from gammon.formats.pasted import read_situation
+from gammon.formats.situation_ids import to_xgid
 from gammon.players.advice import ranked_plays
 from gammon.players.search import Search
 from gammon.rules.situation import Terms

@@ -12,7 +12,7 @@ from samples import DATA, OPENING
 from training import launch
 
 from gammon.formats.fibs import write_board
-from gammon.formats.situation_ids import read_situation
+from gammon.formats.pasted import read_situation
 from gammon.rules.situation import Terms
 
 MATCH = (DATA / "match.mat").read_text(encoding="utf-8")

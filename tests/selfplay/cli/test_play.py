@@ -7,6 +7,7 @@ from samples import OPENING
 from training import launch
 
 from gammon.formats.mat_reader import read_file
+from gammon.rules.situation import Terms
 from gammon.terminal import saves
 from selfplay.network.weights import shipped
 
@@ -124,6 +125,7 @@ def test_an_export_states_its_rules(command):
     [
         (f"{OPENING}:0:0:1:31:1:3:0:5:10", True),
         (f"{OPENING}:0:0:1:31:1:4:1:5:10", True),
+        (f"{OPENING}:0:0:1:31:0:0:1:1:10", True),
         (f"{OPENING}:0:0:1:31:1:4:0:5:10", False),
         (f"{OPENING}:0:0:1:33:0:0:0:5:10", False),
         (f"{OPENING}:0:0:1:00:0:0:0:5:10", False),
@@ -134,6 +136,13 @@ def test_an_export_states_its_rules(command):
 def test_a_set_position_is_exported_only_if_the_file_can_hold_it(command, start, fits):
     ran = command("play", "random", "--from", start, typed="resign\nyes\nexport mine.mat\n")
     assert (Path("mine.mat").exists(), "cannot hold" in ran.out) == (fits, not fits)
+
+
+def test_a_cube_limit_holds_in_play_and_goes_into_the_export(command):
+    at_the_limit = command("play", "random", "--from", f"{OPENING}:1:1:1:31:0:0:0:0:1", typed="double\n")
+    assert "the cube is at its limit" in at_the_limit.out
+    command("play", "random", "--from", f"{OPENING}:0:0:1:31:0:0:0:0:3", typed="resign\nyes\nexport mine.mat\n")
+    assert read_file(Path("mine.mat"))[0].record.terms == Terms(limit=8)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -151,7 +160,7 @@ def test_resigned_games_read_back_here_and_in_gnubg(command, ask_gnubg, seed):
         ("0:0:1:31:1:4:1:5", "the Crawford game"),
         ("1:-1:1:31:0:0:0:5", "not yours"),
         ("1:1:1:31:3:0:0:5", "already gives you the match"),
-        ("12:1:1:31:0:0:0:0", "no higher"),
+        ("12:1:1:31:0:0:0:0", "at its limit"),
     ],
 )
 def test_a_refused_double_says_why(command, state, reason):
