@@ -107,10 +107,10 @@ class GameScreen(App[None]):
             self._draw()
 
     def _point_under(self, event: events.MouseEvent) -> int | None:
-        board = self.query_one("#board")
-        if self.get_widget_at(*event.screen_offset)[0] is not board:
+        board = self.query_one("#board").region
+        if self.query_one("#page").display or not board.contains_point(event.screen_offset):
             return None
-        return self._art.point_at(*(event.screen_offset - board.region.offset))
+        return self._art.point_at(event.screen_x - board.x, event.screen_y - board.y)
 
     @work(exclusive=True)
     async def _converse(self) -> None:
