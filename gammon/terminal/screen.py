@@ -93,7 +93,7 @@ class GameScreen(App[None]):
 
     def on_click(self, event: events.Click) -> None:
         """Textual calls a drag a click too, at the place where it ends."""
-        point, dragged = self._point_under(event), self._pressed != self._point_under(event)
+        point = self._point_under(event)
         self._rolled &= event.chain > 1  # the rest of a double click that rolled moves nothing
         if point is None or self._rolled:
             return
@@ -101,9 +101,13 @@ class GameScreen(App[None]):
             self._rolled = True
             self._submit("roll")
         elif self.phase == "play":
-            self._picked = self._pressed if dragged else self._picked
-            self._click(point, quick=event.button == 3 and not dragged)
-            self._picked = None if dragged else self._picked
+            picked, self._picked = self._picked, None
+            if point != self._pressed:
+                self._move(self._pressed, point)
+            elif event.button == 3:
+                self._move(point, None)
+            elif point != picked and not self._move(picked, point):
+                self._picked = point if point != OFF and self._preview()[1][0, point - 1] else None
             self._draw()
 
     def _point_under(self, event: events.MouseEvent) -> int | None:
@@ -140,26 +144,22 @@ class GameScreen(App[None]):
     def _clear_play(self) -> None:
         self._picked, self._clicked, self.query_one(Input).value = None, "", ""
 
-    def _click(self, point: int, quick: bool) -> None:
-        """Clicks spell the play in the input line, and send it once it is whole."""
+    def _move(self, source: int | None, target: int | None) -> bool:
+        """Spells a step in the input line, and sends the play once it is whole. Returns whether a checker moved."""
         situation, line = self._controller.game.situation, self.query_one(Input)
         assert situation.dice
-        (text, board), picked = self._preview(), self._picked
-        ours = point != OFF and board[0, point - 1]
-        source = point if quick else picked
-        self._picked = point if ours and not quick and point != picked else None
-        if not source or (source == point and not quick):
-            return
+        if not source:
+            return False
         try:
-            part = PartPlay.spelled(situation.board, situation.dice, text).moved(source, None if quick else point)
+            part = PartPlay.spelled(situation.board, situation.dice, self._preview()[0]).moved(source, target)
         except InputError as fault:
-            self._note(str(fault))  # and if the click was on one of our checkers, that one is picked instead
-            return
+            self._note(str(fault))
+            return False
         self._note("")
-        self._picked, self._clicked = None, part.text
-        line.value, line.cursor_position = part.text, len(part.text)
+        self._clicked, line.value, line.cursor_position = part.text, part.text, len(part.text)
         if part.is_whole:
             self._submit(part.text)
+        return True
 
     def _enter(self, typed: str) -> None:
         """What is typed after clicks may go on with their play, take it back, or be a command of its own."""

@@ -61,7 +61,7 @@ def play(
         # Any compiling happens here, where it can be announced, and not behind the board.
         for sample in (Situation(), read_situation(AN_ENDING)):
             one_play(Search(search_of(coach).evaluator, 1), sample.rolled((2, 1)))
-            sources(sample.board, 1)
+        sources(Situation().board, 1)
         controller = Controller(game, path, opponent.player, Coach(search_of(coach)), tutor)
         if game.events:
             controller.recap()
