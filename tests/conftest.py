@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +51,25 @@ def command(monkeypatch, capsys, tmp_path):
         return Ran(ended.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def launch():
+    """Starts `gammon` as a process of its own. Neither it nor its pipes outlast the test."""
+
+    def interruptible():  # a shell starts background jobs with these ignored
+        for number in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(number, signal.SIG_DFL)
+
+    def start(*arguments, within=(), **options):
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "preexec_fn": interruptible}
+        line = [*within, sys.executable, "-m", "selfplay", *map(str, arguments)]
+        process = running.enter_context(subprocess.Popen(line, **pipes | options))
+        running.callback(process.kill)
+        return process
+
+    with ExitStack() as running:
+        yield start
 
 
 @pytest.fixture(scope="session")

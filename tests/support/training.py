@@ -1,7 +1,4 @@
 import json
-import signal
-import subprocess
-import sys
 import time
 
 from selfplay.network.weights import read_weights
@@ -19,15 +16,6 @@ def metrics(run):
 def same_weights(one, other):
     pairs = zip(read_weights(one).network.matrices, read_weights(other).network.matrices, strict=True)
     return all(ours.equal(theirs) for ours, theirs in pairs)
-
-
-def launch(*arguments, within=(), **options):
-    def interruptible():  # a shell starts background jobs with these ignored
-        for number in (signal.SIGINT, signal.SIGHUP):
-            signal.signal(number, signal.SIG_DFL)
-
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, "preexec_fn": interruptible}
-    return subprocess.Popen([*within, sys.executable, "-m", "selfplay", *map(str, arguments)], **pipes | options)
 
 
 def wait_for(condition, process):

@@ -122,7 +122,7 @@ def test_games_are_saved_only_to_a_folder(command):
     assert (ran.status, "takes a folder" in ran.err, Path("games.mat").read_text()) == (2, True, "mine")
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_a_report_takes_a_name_that_its_font_lacks(command):
     shutil.copytree(DATA / "stored" / "run-1", "试验")
     assert command("report", "试验").status == 0

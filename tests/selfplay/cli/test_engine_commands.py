@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 from samples import DATA, OPENING
-from training import launch
 
 from gammon.formats.fibs import write_board
 from gammon.formats.pasted import read_situation
@@ -166,7 +165,7 @@ def test_rules_that_a_money_session_leaves_open_are_asked_for(command, tag, doub
     assert [rule for rule in ("cube", "jacoby") if f"--no-{rule}" in ran.err] == assumed
 
 
-def test_an_empty_match_file_gets_one_message():
+def test_an_empty_match_file_gets_one_message(launch):
     Path("empty.mat").touch()
     _, err = launch("analyze", "empty.mat", "--player", "expert").communicate()
     assert (err.startswith("gammon: empty.mat"), err.count("\n")) == (True, 1)
@@ -181,14 +180,12 @@ def test_one_bad_file_does_not_stop_a_batch_and_names_stay_text(command):
     assert "?[2J[red]Z" in ran.out
 
 
-def test_serve_listens_on_loopback():
+def test_serve_listens_on_loopback(launch):
     server = launch("serve", "expert", "--port", 0)
-    try:
-        host, port = server.stdout.readline().split()[4].rstrip(";").split(":")
-        start = read_situation("4HPwATDgc/ABMA")
-        with socket.create_connection((host, int(port)), 60) as link:
-            link.sendall(write_board(start.board, start.stakes).encode() + b"\n")
-            assert (host, link.recv(99)) == ("127.0.0.1", b"roll\n")
-    finally:
-        server.terminate()
+    host, port = server.stdout.readline().split()[4].rstrip(";").split(":")
+    start = read_situation("4HPwATDgc/ABMA")
+    with socket.create_connection((host, int(port)), 60) as link:
+        link.sendall(write_board(start.board, start.stakes).encode() + b"\n")
+        assert (host, link.recv(99)) == ("127.0.0.1", b"roll\n")
+    server.terminate()
     assert server.wait() == 143

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 from samples import OPENING
-from training import launch
 
 from gammon.formats.mat_reader import read_file
 from gammon.rules.situation import Terms
@@ -167,7 +166,7 @@ def test_a_refused_double_says_why(command, state, reason):
     assert reason in command("play", "random", "--from", f"{OPENING}:{state}:10", typed="double\n").out
 
 
-def test_ctrl_c_saves():
+def test_ctrl_c_saves(launch):
     game = launch("play", "random", "--plain", stdin=-1)
     while "cube 1" not in game.stdout.readline():
         assert game.poll() is None
@@ -176,7 +175,7 @@ def test_ctrl_c_saves():
     assert Path(re.search(r"--resume (\S+)", game.stdout.read())[1]).is_file()
 
 
-def test_a_game_is_open_in_one_terminal_at_a_time(command):
+def test_a_game_is_open_in_one_terminal_at_a_time(command, launch):
     command("play", "random", "--seed", 1)
     idle = launch("play", "random", "--plain", stdin=-1)
     while "cube 1" not in idle.stdout.readline():

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from samples import DATA
-from training import OFTEN, TINY, launch, metrics, same_weights, wait_for
+from training import OFTEN, TINY, metrics, same_weights, wait_for
 
 from selfplay.network.weights import history, read_weights
 from selfplay.training.batched import BatchedTrainer
@@ -21,7 +21,7 @@ from selfplay.training.batched import BatchedTrainer
 RUN = Path("run")
 
 
-def test_a_run_that_was_stopped_and_killed_ends_as_an_unbroken_one(command):
+def test_a_run_that_was_stopped_and_killed_ends_as_an_unbroken_one(command, launch):
     arguments = ["--games", 5000, "--seed", 3, *TINY]
     for number in (signal.SIGINT, signal.SIGKILL, signal.SIGTERM, signal.SIGHUP):
         logged, trainer = len(metrics(RUN)), launch("train", RUN, *arguments, *OFTEN)
@@ -41,15 +41,13 @@ def test_a_run_that_was_stopped_and_killed_ends_as_an_unbroken_one(command):
     assert len({line["games"] for line in metrics(RUN)}) == len(seconds)
 
 
-def test_a_live_run_refuses_a_second_trainer_but_can_be_read_and_outlives_its_pipe(command):
+def test_a_live_run_refuses_a_second_trainer_but_can_be_read_and_outlives_its_pipe(command, launch):
     trainer = launch("train", RUN, "--minutes", 5, *TINY, *OFTEN)
-    try:
-        trainer.stdout.close()
-        wait_for(lambda: len(metrics(RUN)) > 1, trainer)
-        assert "another trainer" in command("train", RUN).err
-        assert command("report", RUN).status == command("bench", RUN, "--games", 2, "--judge", "none").status == 0
-    finally:
-        trainer.terminate()
+    trainer.stdout.close()
+    wait_for(lambda: len(metrics(RUN)) > 1, trainer)
+    assert "another trainer" in command("train", RUN).err
+    assert command("report", RUN).status == command("bench", RUN, "--games", 2, "--judge", "none").status == 0
+    trainer.terminate()
     assert (trainer.wait(), trainer.stderr.read().count("Error")) == (143, 0)
 
 
@@ -85,14 +83,14 @@ def test_a_live_run_outlasts_the_clearing_of_its_weights(command, monkeypatch):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full disk")
-def test_a_full_disk_fails_a_result_but_not_a_run_that_only_logs_there():
+def test_a_full_disk_fails_a_result_but_not_a_run_that_only_logs_there(launch):
     with Path("/dev/full").open("w") as full:
         assert launch("train", RUN, "--games", 1, *TINY, stdout=full).wait() == 0
         bench = launch("bench", RUN, "--games", 2, "--judge", "none", "--json", stdout=full)
     assert (bench.wait(), "cannot write the output: No space" in bench.stderr.read()) == (1, True)
 
 
-def test_a_report_that_cannot_be_written_leaves_the_old_picture(command, stored):
+def test_a_report_that_cannot_be_written_leaves_the_old_picture(command, stored, launch):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(picture) // 2, len(picture) // 2))
 
@@ -110,7 +108,7 @@ def test_a_report_is_written_through_a_link(command, stored):
 
 
 @pytest.mark.parametrize("closed", [1, 2])
-def test_a_closed_stream_is_no_failure(closed):
+def test_a_closed_stream_is_no_failure(closed, launch):
     bench = launch("bench", "random", "--games", 2, within=["sh", "-c", f'exec "$@" {closed}>&-', "sh"])
     out, err = bench.communicate()
     assert (bench.returncode, "pipcount" in out, "Traceback" in err) == (0, closed == 2, False)
@@ -142,7 +140,7 @@ def assert_stopped_cleanly_and_can_go_on(trainer, cause, command):
 
 
 @pytest.mark.usefixtures("namespaces", "stored")
-def test_a_disk_that_fills_up(command):
+def test_a_disk_that_fills_up(command, launch):
     size = 2 * sum(path.stat().st_size for path in RUN.rglob("*")) + 2**18
     on_small_disk = f"""
         mv {RUN} stored && mkdir {RUN} && mount -t tmpfs -o size={size} none {RUN} && cp -r stored/. {RUN}
@@ -154,14 +152,14 @@ def test_a_disk_that_fills_up(command):
 
 
 @pytest.mark.usefixtures("namespaces", "stored")
-def test_a_folder_that_turns_unwritable(command):
+def test_a_folder_that_turns_unwritable(command, launch):
     logged, trainer = len(metrics(RUN)), launch("train", RUN, "--games", 10**6, *OFTEN, within=["unshare", "--user"])
     wait_for(lambda: len(metrics(RUN)) > logged, trainer)
     RUN.chmod(0o555)
     assert_stopped_cleanly_and_can_go_on(trainer, "Permission denied", command)
 
 
-def test_a_file_size_limit_leaves_the_checkpoint_intact(stored):
+def test_a_file_size_limit_leaves_the_checkpoint_intact(stored, launch):
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(stored) // 2, len(stored) // 2))
 
@@ -171,18 +169,14 @@ def test_a_file_size_limit_leaves_the_checkpoint_intact(stored):
     assert (RUN / "checkpoint.safetensors").read_bytes() == stored
 
 
-def test_a_suspension_is_not_charged():
+def test_a_suspension_is_not_charged(launch):
     trainer = launch("train", RUN, "--minutes", 5, *TINY, *OFTEN)
-    try:
-        wait_for(lambda: len(metrics(RUN)) > 2, trainer)
-        trainer.send_signal(signal.SIGSTOP)
-        time.sleep(4)
-        before = metrics(RUN)
-        trainer.send_signal(signal.SIGCONT)
-        wait_for(lambda: len(metrics(RUN)) > len(before) + 1, trainer)
-    finally:
-        trainer.kill()
-        trainer.communicate()
+    wait_for(lambda: len(metrics(RUN)) > 2, trainer)
+    trainer.send_signal(signal.SIGSTOP)
+    time.sleep(4)
+    before = metrics(RUN)
+    trainer.send_signal(signal.SIGCONT)
+    wait_for(lambda: len(metrics(RUN)) > len(before) + 1, trainer)
     assert metrics(RUN)[len(before) + 1]["seconds"] - before[-1]["seconds"] < 4
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from samples import positions
-from training import OFTEN, launch, metrics, same_weights, wait_for
+from training import OFTEN, metrics, same_weights, wait_for
 
 import selfplay
 from gammon.players.evaluator import equity
@@ -46,7 +46,7 @@ def test_a_checkpoint_holds_the_newest_part_of_a_large_memory(monkeypatch):
     assert held(Memory(5, CPU, add(add(Memory(5, CPU, {}), range(4)), [4, 5]).state())) == [4, 5]
 
 
-def test_replay_learns_and_a_killed_run_ends_as_if_unbroken(command, network):
+def test_replay_learns_and_a_killed_run_ends_as_if_unbroken(command, network, launch):
     arguments, run = [*REPLAY, "--set=replay=3", "--set=memory=5000", "--games=1500"], Path("run")
     trainer = launch("train", run, *arguments, *OFTEN)
     wait_for(lambda: len(metrics(run)) > 1, trainer)

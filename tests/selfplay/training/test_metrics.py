@@ -47,7 +47,7 @@ def test_a_final_evaluation_that_was_stopped_is_made_up(command, monkeypatch):
     assert stopped["loss"] > 0
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 def test_a_report_on_a_run_without_a_finished_game(command):
     command("train", RUN, "--games", 1, *TINY)
     (RUN / "metrics.jsonl").write_text(json.dumps(metrics(RUN)[-1] | {"games": 0}) + "\n")

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from samples import after_no_play, positions
-from training import OFTEN, launch, metrics, same_weights, wait_for
+from training import OFTEN, metrics, same_weights, wait_for
 
 import selfplay
 from gammon.players.evaluator import equity
@@ -74,7 +74,7 @@ def test_a_teacher_that_will_not_do(command, teacher, named):
     assert (refused.status, named in refused.err, Path("taught").exists()) == (2, True, False)
 
 
-def test_polishing_that_was_killed_ends_as_if_unbroken(command):
+def test_polishing_that_was_killed_ends_as_if_unbroken(command, launch):
     arguments = [*POLISH, "--init=expert", "--games=400"]
     trainer = launch("train", RUN, *arguments, *OFTEN)
     wait_for(lambda: len(metrics(RUN)) > 1, trainer)
