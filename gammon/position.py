@@ -10,7 +10,7 @@ from gammon.formats import notation, position_id, situation_ids
 from gammon.formats.diagram import diagram
 from gammon.formats.notation import Step
 from gammon.rules.afterstates import legal_plays
-from gammon.rules.board import START, checked_boards, pip_counts
+from gammon.rules.board import START, ImpossibleBoard, checked_boards, pip_counts
 from gammon.rules.dice import checked_dice
 from gammon.rules.games import results
 from gammon.rules.generator import steps_of
@@ -28,7 +28,12 @@ class Position:
     _cells: bytes
 
     def __init__(self, board: ArrayLike = START) -> None:
-        object.__setattr__(self, "_cells", checked_boards([board]).tobytes())  # type: ignore[arg-type]
+        if isinstance(board, str):
+            raise ImpossibleBoard("a board is numbers: for an ID, use Position.from_id or Position.from_xgid")
+        given = np.asarray(board)
+        if given.shape != START.shape or given.dtype.kind not in "iu":
+            raise ImpossibleBoard(f"a board is integers of shape (2, 25), not {given.dtype} of shape {given.shape}")
+        object.__setattr__(self, "_cells", checked_boards(given[None]).tobytes())
 
     @classmethod
     def from_id(cls, text: str) -> Position:
@@ -81,6 +86,8 @@ class Position:
         Raises UnreadablePlay, IllegalPlay or AmbiguousPlay, which are all ValueErrors.
         """
         roll = checked_dice(dice)
+        if not self.board.any(axis=1).all():
+            raise notation.IllegalPlay("the game is over")
         code, after = notation.read_play(self.board, roll, text)
         return Play(self, roll, Position._trusted(after), code)
 

@@ -1,6 +1,5 @@
 """A long contest between two players, spread over threads, with its running result."""
 
-import math
 from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Executor, Future, wait
@@ -12,7 +11,7 @@ import numpy as np
 
 from gammon.rules.kernels import Array
 from gammon.rules.situation import Terms
-from selfplay.arena.statistics import Z95, Sample
+from selfplay.arena.statistics import Sample, rate_ci95
 from selfplay.arena.table import Outcomes, Table
 
 _NO_RESULTS = Sample(step=2)  # from a win to a loss
@@ -39,16 +38,14 @@ class Tally:
     def figures(self) -> dict[str, Any]:
         """As JSON has them. An interval needs two games, and is None before that."""
         count, games = max(self.raw.count, 1), max(int(self.sizes.sum()), 1)
-        rate = self.wins / count
-        wilson = Z95 * math.sqrt(rate * (1 - rate) * count + Z95**2 / 4) / (count + Z95**2)
         return {
             "games": self.raw.count,
             "ppg": self.adjusted.mean,
             "ci95": self.adjusted.ci95 if count > 1 else None,
             "raw_ppg": self.raw.mean,
             "raw_ci95": self.raw.ci95 if count > 1 else None,
-            "win_rate": rate,
-            "win_rate_ci95": wilson,
+            "win_rate": self.wins / count,
+            "win_rate_ci95": rate_ci95(self.wins, count),
             "gammon_rate": int(self.sizes[5:].sum()) / games,
             "gammon_loss_rate": int(self.sizes[:2].sum()) / games,
             "capped": int(self.sizes[3]),

@@ -49,6 +49,12 @@ class Sample:
         return max(t * math.sqrt(self.variance / self.count), self.step * (1 - 0.025 ** (1 / self.count)))
 
 
+def rate_ci95(hits: int, count: int) -> float:
+    """How far the further end of Wilson's 95% interval lies from `hits / count`. Near 0 and 1 it is lopsided."""
+    rate = hits / count
+    return (Z95 * math.sqrt(hits * (1 - rate) + Z95**2 / 4) + Z95**2 * abs(rate - 0.5)) / (count + Z95**2)
+
+
 def verdict(sample: Sample, margin: float) -> Literal["stronger", "weaker", "undecided"]:
     """Wald's sequential test of a mean of +`margin` against one of -`margin`.
 
@@ -78,7 +84,7 @@ def ratings(pairings: Sequence[Pairing], anchor: str) -> dict[str, tuple[float, 
     column = {name: index for index, name in enumerate([*names, anchor])}
     design, means = np.zeros((len(pairings), len(column))), np.zeros(len(pairings))
     for row, pairing in enumerate(pairings):
-        weight = Z95 / min(max(pairing.ci95, 1e-6), 1e3)
+        weight = Z95 / max(pairing.ci95, 1e-6)
         design[row, column[pairing.player]] += weight
         design[row, column[pairing.opponent]] -= weight
         means[row] = weight * pairing.mean

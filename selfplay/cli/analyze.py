@@ -56,7 +56,8 @@ def analyze(
     if json:
         say_json({"player": player, "matches": matches, "failures": failures})
     elif matches:
-        say(f"By {player}. An error rate is thousandths of a point lost per decision; luck and losses are in points.")
+        say(f"By {player}. An error rate is thousandths lost per decision.")
+        say("Luck and losses are normalised: a plain win at the cube of that moment is 1.")
     if failures:
         raise typer.Exit(2)
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from tqdm import tqdm
 
-from gammon.errors import InputError
+from gammon.errors import InputError, RunError
 from selfplay.cli import bench_tables
 from selfplay.cli.console import (
     PLAYER_HELP,
@@ -24,6 +24,7 @@ from selfplay.cli.console import (
     Stopped,
     Threads,
     interval,
+    on_signals,
     say,
     say_json,
 )
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from selfplay.arena.duel import Tally
 
 DEFAULT_GAMES, DEFAULT_MATCHES, MOST_FOR_A_TEST, MOST_GAMES, MOST_SAVED = 1000, 200, 100_000, 10**9, 10_000
+DEFAULT_MARGIN = 0.01
 QUIET_SECONDS = 30  # between lines of progress, where there is no terminal for a bar
 
 
@@ -52,7 +54,9 @@ def bench(
         float | None, typer.Option(min=1e-4, help="Play until the 95% interval is this tight.")
     ] = None,
     test: Annotated[bool, typer.Option("--test", help="Play until a sequential test says which is stronger.")] = False,
-    margin: Annotated[float, typer.Option(min=1e-4, help="The least difference that --test must get right.")] = 0.01,
+    margin: Annotated[
+        float | None, typer.Option(min=1e-4, help="The least difference that --test must get right.  [default: 0.01]")
+    ] = None,
     seed: Seed = None,
     cube: Annotated[bool, typer.Option("--cube", help="Money games with the cube, not cubeless ones.")] = False,
     match: Match = None,
@@ -80,8 +84,10 @@ def bench(
     from selfplay.arena.entrants import BASELINES, entered, split_name
     from selfplay.network.devices import CPU, choose_device, thread_pool, usable_threads
 
-    if not math.isfinite(margin + (precision or 0)):
+    if not math.isfinite((margin or 0) + (precision or 0)):
         raise InputError("--precision and --margin must be finite numbers")
+    if margin and not test:
+        raise InputError("--margin belongs to the sequential test: add --test")
     if jacoby and not (cube or match):
         raise InputError("--jacoby is a rule of money play: add --cube")
     terms = Terms(match or 0, cube or bool(match), jacoby)
@@ -94,7 +100,7 @@ def bench(
         raise InputError(f"--save takes a folder, and {save} is a file")
     opponents = against or (["default"] if history else list(BASELINES))
     conditions = Conditions(
-        terms, limit, precision, margin if test else None, judge, referee,
+        terms, limit, precision, (margin or DEFAULT_MARGIN) if test else None, judge, referee,
         save is not None, choose_device(device), usable_threads(CPU, threads),
         steady_reader([*players, *opponents, judge, referee]),
     )  # fmt: skip
@@ -109,15 +115,15 @@ def bench(
 
     seed = secrets.randbelow(10**9) if seed is None else seed
     results = []
-    stopped: Stopped | OSError | None = None
+    stopped: BaseException | None = None  # whatever it is, the figures so far are still worth showing
     with thread_pool(conditions.threads) as pool:
         for index, names in enumerate(pairings):
             # A ladder's fit needs independent results; elsewhere a pairing's dice are its seed's.
             encounter = Encounter(names, (seed + index * history) % 2**63, conditions)
             try:
                 _play(encounter, conditions, pool, f"{index + 1}/{len(pairings)}")
-            except Stopped as signal:
-                stopped = signal
+            except (Stopped, RunError, OSError) as fault:
+                stopped = fault
             except InputError as fault:
                 if not history or all(Path(split_name(name)[0]).exists() or name in opponents for name in names):
                     raise
@@ -126,8 +132,8 @@ def bench(
                 results.append(encounter.result())
                 try:
                     if save:
-                        _save(encounter, save)
-                except OSError as fault:  # the figures are still worth showing
+                        _save(encounter, save, results[-1].setdefault("saved", []))
+                except (Stopped, OSError) as fault:
                     stopped = fault
             if stopped:
                 break
@@ -139,7 +145,7 @@ def bench(
     elif results:
         say(bench_tables.render(results, ladder, bool(match)))
     if stopped:
-        say("Stopped early; the figures are those so far.", sys.stderr)
+        say("Stopped early" + "; the figures are those so far" * bool(results) + ".", sys.stderr)
         raise stopped
 
 
@@ -162,15 +168,24 @@ def _play(encounter: Encounter, conditions: Conditions, pool: Executor, place: s
         encounter.play(pool, show)
 
 
-def _save(encounter: Encounter, folder: Path) -> None:
-    """Under the next free numbers: nothing in the folder is overwritten, even by two commands at once."""
+def _save(encounter: Encounter, folder: Path, saved: list[str]) -> None:
+    """Under the next free numbers, which are added to `saved`. A signal waits until all are written.
+
+    Nothing in the folder is overwritten, even by two commands at once.
+    """
     from gammon.files import claim, write_whole
     from gammon.formats.mat_writer import write_match
 
     free = filter(claim, (folder / f"{number:05}.mat" for number in count(1)))
-    for record, path in zip(encounter.records(), free, strict=False):
-        try:
-            write_whole(path, write_match(record).encode())
-        except OSError:
-            path.unlink()  # the empty file that claimed the name
-            raise
+    signals: list[int] = []
+    with on_signals(signals.append):
+        records = tqdm(encounter.records(), desc="Saving", unit=" files", disable=None, leave=False)
+        for text, path in zip(map(write_match, records), free, strict=False):
+            try:
+                write_whole(path, text.encode())
+            except OSError:
+                path.unlink()  # the empty file that claimed the name
+                raise
+            saved.append(str(path))
+    if signals:
+        raise Stopped(signals[0])

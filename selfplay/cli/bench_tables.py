@@ -10,10 +10,12 @@ Result = dict[str, Any]
 def ladder(results: list[Result], anchor: str) -> list[Result]:
     from selfplay.arena.statistics import Pairing, ratings
 
-    pairings = [Pairing(r["player"], r["opponent"], r["ppg"], 1e3 if r["ci95"] is None else r["ci95"]) for r in results]
+    known = all(result["ci95"] is not None for result in results)  # or else all pairings weigh the same
+    pairings = [Pairing(r["player"], r["opponent"], r["ppg"], r["ci95"] if known else 1) for r in results]
     trained = {result["player"]: result["player_facts"].get("trained_games") for result in results}
     return [
-        {"player": name, "rating": rating, "ci95": ci95, "trained_games": trained.get(name), "anchor": name == anchor}
+        {"player": name, "rating": rating, "ci95": ci95 if known else None}
+        | {"trained_games": trained.get(name), "anchor": name == anchor}
         for name, (rating, ci95) in sorted(ratings(pairings, anchor).items(), key=lambda item: -item[1][0])
     ]
 
@@ -49,13 +51,16 @@ def _notes(result: Result) -> list[str]:
             "Closer players, even equal ones, get either verdict. The test stops on a lead, so the figures above"
             " overstate the gap: to measure it, use --precision."
         )
-    for name, key in ((player, "errors"), (opponent, "opponent_errors")):
+    for name, other, key in ((player, opponent, "errors"), (opponent, player, "opponent_errors")):
         if errors := result.get(key):
             width = "?" if errors["ci95"] is None else f"{errors['ci95']:.2f}"
             notes.append(
-                f"Error rate of {name}: {errors['rate']:.2f} ± {width} thousandths of a point"
+                f"Error rate of {name} against {other}: {errors['rate']:.2f} ± {width} thousandths of a point"
                 f" over {errors['decisions']:,} unforced plays, by {result['referee_facts']['name']}."
             )
+    if saved := result.get("saved"):
+        files = saved[0] if len(saved) == 1 else f"{len(saved):,} files, from {saved[0]} to {saved[-1]}"
+        notes.append(f"The games of {player} against {opponent} are in {files}.")
     return notes
 
 
@@ -64,7 +69,8 @@ def _conditions(results: list[Result], matches: bool) -> str:
     judges = [result["judge_facts"]["name"] for result in results if "judge_facts" in result]
     luck = f"luck measured by {judges[0]}" if judges else "luck left in"
     luck += ", except with the baselines" * (0 < len(judges) < len(results))
-    lines = [f"{first['mode'].capitalize()}; seed {first['seed']}; {luck}; ± is a 95% interval."]
+    seeds = f"seed {first['seed']}" + ", and one more for each pairing" * (results[-1]["seed"] != first["seed"])
+    lines = [f"{first['mode'].capitalize()}; {seeds}; {luck}; ± is a 95% interval."]
     lines += ["A match won counts 1, and a match lost -1."] * matches
     everyone = {facts["name"]: facts for result in results for key, facts in result.items() if key.endswith("_facts")}
     for name, facts in everyone.items():

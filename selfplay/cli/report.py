@@ -24,17 +24,17 @@ def report(
 
     runs = runs or [DEFAULT_RUN]
     histories = {str(run): read_metrics(run) for run in runs}
-    rows = [["run", "opponent", "time", "games", "games/s", "latest result", "best weights at"]]
+    rows = [["run", "opponent", "time", "games", "games/s", "latest result", "measured at", "best weights at"]]
     for name, lines in histories.items():
         if not lines:
             raise InputError(f"{name} has no metrics: it is not a run directory, or has no checkpoint yet")
-        last, best, opponent, latest = lines[-1], best_line(lines), "-", "-"
+        last, best, opponent, latest = lines[-1], best_line(lines), "-", ["-", "-"]
         if scored := against_strongest(lines):
-            _, result = scored[-1]
-            opponent, latest = result["opponent"], interval(result["ppg"], result["ci95"])
+            line, result = scored[-1]
+            opponent, latest = result["opponent"], [interval(result["ppg"], result["ci95"]), f"{line['games']:,} games"]
         rows.append([
             *(name, opponent, clock(last["seconds"]), f"{last['games']:,}"),
-            *(f"{last['games'] / max(last['seconds'], 1e-3):,.0f}", latest),
+            *(f"{last['games'] / max(last['seconds'], 1e-3):,.0f}", *latest),
             f"{best['games']:,} games" if best else "-",
         ])  # fmt: skip
     say(columns(rows, left=2))

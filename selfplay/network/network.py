@@ -46,25 +46,25 @@ class Network:
 
     def __init__(
         self,
-        matrices: Sequence[Tensor],
+        matrices: Sequence[Array],
         activation: str = "silu",
         device: torch.device = CPU,
         dtype: torch.dtype = torch.float32,
     ) -> None:
         self.activation, self.device, self.dtype = activation, device, dtype
-        self.matrices = [matrix.to(device, torch.float32, copy=True) for matrix in matrices]
+        self.matrices = [torch.as_tensor(matrix).to(device, torch.float32, copy=True) for matrix in matrices]
         self.features = next(name for name, inputs in INPUTS.items() if inputs == matrices[0].shape[1])
         self.hidden = tuple(len(matrix) for matrix in matrices[:-3])
         self.pruner = Pruner(*self.matrices[-2:])
         self._value = Layers(self.matrices[:-2], activation, dtype)
-        self._cumulative = CUMULATIVE.to(device)
+        self._cumulative = CUMULATIVE.to(device, torch.float32)
 
     def __repr__(self) -> str:
         return f"<Network {'-'.join(map(str, self.hidden))} over {self.features} inputs>"
 
     def __reduce__(self) -> tuple[type[Network], tuple[object, ...]]:
-        """Copies, and other processes, get the weights and make their own working copies."""
-        return Network, (self.matrices, self.activation, self.device, self.dtype)
+        """As numpy arrays: between processes a tensor is only a handle, which dies with its sender."""
+        return Network, ([matrix.cpu().numpy() for matrix in self.matrices], self.activation, self.device, self.dtype)
 
     def to(self, device: torch.device, dtype: torch.dtype = torch.float32) -> Network:
         """A copy that works on `device` in `dtype`."""
@@ -83,12 +83,13 @@ class Network:
         The five chances are win, win gammon, win backgammon, lose gammon and lose backgammon.
         An impossible board raises ValueError.
         """
-        return self.chances(checked_boards(boards))
+        with torch.autocast(self.device.type, enabled=False):  # the caller's own models may use it
+            return self.chances(checked_boards(boards))
 
     def chances(self, boards: Array) -> Array:
         """`evaluate` for boards that are known to be sound."""
         rows = _CPU_ROWS if self.device == CPU else _CUDA_ROWS
-        chances = torch.empty(len(boards), 5, device=self.device)
+        chances = self._cumulative.new_empty(len(boards), 5)
         for first in range(0, len(boards), rows):
             part = self._here(boards[first : first + rows])
             features = torch.as_tensor(encode(_padded(part), self.features))

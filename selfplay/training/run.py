@@ -3,7 +3,6 @@
 import copy
 import json
 import logging
-import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -34,7 +33,6 @@ TRAINERS = {"batched": BatchedTrainer, "polish": PolishTrainer, "pruner": Pruner
 FIXED = ("seed", "features", "activation", "learner", "teacher")  # settings that a run can never change
 INHERITED = ("features", "activation", "teacher")
 FIRST_CHECKPOINT, CHECKPOINT_GROWTH = 12.0, 0.5  # seconds, and the gap as a share of the time so far
-OPENING_ROUNDS, LONGEST_OPENING = 2, 1.0  # the first rounds compile, and are charged at most these seconds
 
 log = logging.getLogger("gammon")
 
@@ -122,11 +120,11 @@ class Run:
                 on_checkpoint(self._evaluate(self._trainer.network(), stop))
             return
         clock, charged, stopped = AwakeClock(), 0.0, False
-        due, opened = self._next_checkpoint(), totals.rounds + OPENING_ROUNDS
+        due = self._next_checkpoint()
         while not (stopped or self.finished):
             finished, capped = self._trainer.round(totals.rounds, totals.maturity(self.recipe))
-            now, longest = clock(), LONGEST_OPENING if totals.rounds < opened else math.inf
-            seconds, charged = min(now - charged, longest), now
+            now = clock()
+            seconds, charged = now - charged, now
             # All ranks keep rank 0's time, so that they agree on every decision.
             shared = self._cluster.total([finished, capped, seconds * leads, stop.is_set()])
             totals.games, totals.capped = totals.games + int(shared[0]), totals.capped + int(shared[1])

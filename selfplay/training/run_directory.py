@@ -4,7 +4,7 @@ import json
 import logging
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -102,7 +102,9 @@ class RunDirectory:
 
     def save(self, checkpoint: Checkpoint, weights: bytes) -> None:
         """Weights are known by their games. If none has ended since some were evaluated, those stay."""
-        self._follow()
+        self._following(lambda: self._save(checkpoint, weights))
+
+    def _save(self, checkpoint: Checkpoint, weights: bytes) -> None:
         games = checkpoint.totals.games
         if not self.evaluated(games):
             with writing(self.path / HISTORY):
@@ -116,7 +118,9 @@ class RunDirectory:
 
     def record(self, line: Line) -> None:
         """Add a checkpoint's metrics, then update the best weights and thin out the rest."""
-        self._follow()
+        self._following(lambda: self._record(line))
+
+    def _record(self, line: Line) -> None:
         if self.metrics and self.metrics[-1]["games"] == line["games"]:
             self.metrics[-1] = line | {key: self.metrics[-1].get(key) for key in line if line[key] is None}
             self._rewrite_metrics()
@@ -133,15 +137,29 @@ class RunDirectory:
             elif path != best:
                 path.unlink()
 
-    def _follow(self) -> None:
-        """Stay with the locked folder. It may have been renamed, and another run may have its old name."""
+    def _following(self, write: Callable[[], None]) -> None:
+        """`write` to the locked folder, and do it again if that was renamed meanwhile."""
+        self._follow()
+        try:
+            write()
+        except OSError:
+            if not self._follow():
+                raise
+        else:
+            if not self._follow():
+                return
+        self._following(write)
+
+    def _follow(self) -> bool:
+        """Stay with the locked folder, and say whether it has moved. Another run may have its old name."""
         if self._lock is None or _is_open_as(self.path / LOCK, self._lock):
-            return
+            return False
         folder = Path(f"/proc/self/fd/{self._lock}").resolve().parent  # only Linux says where an open file has gone
         if not _is_open_as(folder / LOCK, self._lock):
             raise RunError(f"{self.path} or its {LOCK} has been moved or deleted, so this run stops without saving")
         log.info(f"{self.path} has moved to {folder}, and the run goes on there.")
         self.path = folder
+        return True
 
     def _recipe_text(self) -> str:
         return read_text(self.path / RECIPE, LARGEST_RECIPE) if (self.path / RECIPE).is_file() else ""

@@ -63,3 +63,21 @@ def test_the_three_faults_of_a_play_are_value_errors():
     assert all(
         issubclass(fault, ValueError) for fault in (gammon.UnreadablePlay, gammon.IllegalPlay, gammon.AmbiguousPlay)
     )
+
+
+@pytest.mark.parametrize(
+    ("board", "message"),
+    [(np.zeros((1, 2, 25), np.int8), r"\(2, 25\), not int8 of shape \(1, 2, 25\)"), ("4HPwATDgc/ABMA", "from_id")],
+)
+def test_what_is_no_board_is_named_as_it_was_given(board, message):
+    with pytest.raises(ValueError, match=message):
+        Position(board)
+
+
+@pytest.mark.parametrize("text", ["", "24/20"])
+def test_a_finished_game_has_no_play(text):
+    board = np.zeros((2, 25), int)
+    board[0, 23] = 15
+    for finished in (Position(board), Position(board[::-1])):
+        with pytest.raises(gammon.IllegalPlay, match="the game is over"):
+            finished.parse_play(text, (3, 1))

@@ -1,5 +1,7 @@
 import errno
+import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,10 +10,11 @@ from pathlib import Path
 import pytest
 from samples import DATA
 
+from gammon.errors import RunError
 from gammon.formats import mat_writer
 from gammon.formats.mat_reader import read_file
 from selfplay.arena.bench import Conditions, Encounter
-from selfplay.network.weights import shipped
+from selfplay.network.weights import history, shipped
 
 QUICK = ["--judge", "expert", "--seed", 1, "--device", "cpu"]
 
@@ -54,7 +57,7 @@ def test_a_whole_run_and_its_report(command):
     shutil.copytree(DATA / "stored" / "run-1", "run")
     command("train", "run", "--games", 4000)
     ladder = command("bench", "run", "--history", "--against", "expert", "--games", 40, "--json", *QUICK).json["ladder"]
-    assert [rung["anchor"] for rung in ladder] == [True, False, False]
+    assert [rung["anchor"] for rung in ladder] == [True] + [False] * len(history(Path("run")))
     assert all(rung["rating"] < 0 < rung["ci95"] for rung in ladder[1:])
     ran = command("report", "run", DATA / "stored" / "run-1")
     assert (ran.status, Path("run/report.png").read_bytes()[1:4]) == (0, b"PNG")
@@ -64,6 +67,41 @@ def test_ctrl_c_prints_what_is_known(command, monkeypatch):
     monkeypatch.setattr(Conditions, "settled", lambda *_: signal.raise_signal(signal.SIGINT))
     ran = command("bench", "random", "--games", 10**6, "--judge", "none")
     assert (ran.status, "random  random" in ran.out) == (130, True)
+
+
+def test_ctrl_c_while_games_are_being_saved_loses_nothing(command, monkeypatch):
+    def interrupted(record, real=mat_writer.write_match):
+        signal.raise_signal(signal.SIGINT)
+        return real(record)
+
+    monkeypatch.setattr(mat_writer, "write_match", interrupted)
+    ran = command("bench", "random", "--match=1", "--games=3", "--save=out", "--json")
+    (result,) = json.loads(ran.out)["results"]
+    assert (ran.status, result["saved"]) == (130, sorted(map(str, Path("out").iterdir())))
+    assert [len(read_file(Path(name))) for name in result["saved"]] == [1, 1, 1]
+
+
+def test_a_lost_opponent_leaves_the_figures_so_far(command, monkeypatch):
+    def play(encounter, *arguments, real=Encounter.play):
+        if encounter.names[1] == "pipcount":
+            raise RunError("it stopped answering")
+        real(encounter, *arguments)
+
+    monkeypatch.setattr(Encounter, "play", play)
+    ran = command("bench", "random", "--games=4", "--json")
+    document = json.loads(ran.out)
+    assert (ran.status, "stopped answering" in ran.err, document["complete"]) == (1, True, False)
+    assert [(result["opponent"], result["games"]) for result in document["results"]] == [("random", 4)]
+
+
+def test_a_ladder_names_its_seeds_and_files_and_invents_no_interval(command):
+    shutil.copytree(DATA / "stored" / "run-1", "run")
+    out = command(
+        "bench", "run", "--history", "--against=club", "--against=casual", "--games=1", "--save=out", *QUICK
+    ).out
+    assert "seed 1, and one more for each pairing" in out
+    assert f"against casual are in {Path('out', '00002.mat')}" in out
+    assert not re.search(r"± \d", out)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +121,7 @@ def test_ctrl_c_prints_what_is_known(command, monkeypatch):
         ["expert", "--referee", "random"],
         ["expert", "--judge", "random"],
         ["expert", "--precision", "nan"],
+        ["expert", "--margin", 0.2],
     ],
     ids=str,
 )

@@ -1,6 +1,7 @@
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
@@ -65,6 +66,24 @@ def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network)
     other.load(network.matrices)
     assert (other.evaluate(boards) == network.evaluate(boards)).all()
     assert (pickle.loads(pickle.dumps(other)).evaluate(boards) == network.evaluate(boards)).all()
+
+
+def test_a_network_outlives_the_process_that_sent_it(network):
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        sent = pool.submit(selfplay.load_network, "expert").result()
+    boards = positions(network, 40)[0]
+    assert (sent.evaluate(boards) == network.evaluate(boards)).all()
+
+
+def test_a_callers_torch_settings_change_nothing(network):
+    boards = positions(network, 40)[0]
+    torch.set_default_dtype(torch.float64)
+    try:
+        with torch.autocast("cpu"):
+            chances = selfplay.load_network("expert").evaluate(boards)
+    finally:
+        torch.set_default_dtype(torch.float32)
+    np.testing.assert_array_equal(chances, network.evaluate(boards), strict=True)
 
 
 FORKING = """

@@ -15,6 +15,7 @@ import pytest
 from samples import DATA
 from training import OFTEN, TINY, metrics, same_weights, wait_for
 
+from gammon import files
 from selfplay.network.weights import history, read_weights
 from selfplay.training.batched import BatchedTrainer
 
@@ -53,7 +54,7 @@ def test_a_live_run_refuses_a_second_trainer_but_can_be_read_and_outlives_its_pi
 
 @pytest.mark.parametrize("renamed", [True, False], ids=["renamed", "deleted"])
 def test_a_trainer_never_writes_to_another_run_that_has_taken_its_name(command, monkeypatch, renamed):
-    def files(run):
+    def contents(run):
         return {path.relative_to(run): path.read_bytes() for path in run.rglob("*.*")}
 
     def round_and_swap(trainer, index, progress, real=BatchedTrainer.round):
@@ -65,12 +66,27 @@ def test_a_trainer_never_writes_to_another_run_that_has_taken_its_name(command, 
     command("train", "other", "--games", 1, "--seed", 7, *TINY)
     monkeypatch.setattr(BatchedTrainer, "round", round_and_swap)
     ran = command("train", RUN, "--games", 300, *TINY)
-    assert files(RUN) == files(Path("other"))
+    assert contents(RUN) == contents(Path("other"))
     if renamed:
         assert (ran.status, f"gammon play {Path('moved').resolve()}" in ran.out) == (0, True)
         assert metrics(Path("moved"))[-1]["games"] >= 300
     else:
         assert (ran.status, "has been moved or deleted" in ran.err) == (1, True)
+
+
+@pytest.mark.parametrize("file", ["weights", "checkpoint", "metrics", "best"])
+def test_a_run_that_is_renamed_in_the_middle_of_a_save(command, monkeypatch, file):
+    def write_and_rename(path, mode, content, real=files._write):
+        real(path, mode, content)
+        if content and path.parts[0] == RUN.name and path.parts[1].startswith(file):
+            RUN.rename("moved")
+
+    monkeypatch.setattr(files, "_write", write_and_rename)
+    assert (command("train", RUN, "--games", 1, *TINY).status, RUN.exists()) == (0, False)
+    (line,) = metrics(Path("moved"))
+    assert line["games"] == read_weights("moved").games == read_weights("moved/best.safetensors").games
+    assert not list(Path("moved").rglob("*.unfinished"))
+    assert command("train", "moved", "--games", line["games"] + 1).status == 0
 
 
 def test_a_live_run_outlasts_the_clearing_of_its_weights(command, monkeypatch):

@@ -1,11 +1,13 @@
 """What a run records at its checkpoints, when it is stopped or moved at a bad moment."""
 
 import json
+import re
 import shutil
 import signal
 from pathlib import Path
 
 import pytest
+from samples import DATA
 from training import TINY, metrics
 
 from selfplay.training.batched import BatchedTrainer
@@ -52,6 +54,15 @@ def test_a_report_on_a_run_without_a_finished_game(command):
     command("train", RUN, "--games", 1, *TINY)
     (RUN / "metrics.jsonl").write_text(json.dumps(metrics(RUN)[-1] | {"games": 0}) + "\n")
     assert command("report", RUN).status == 0
+
+
+def test_a_report_says_when_its_latest_result_was_measured(command):
+    shutil.copytree(DATA / "stored" / "run-1", RUN)
+    measured = metrics(RUN)[-1]
+    with (RUN / "metrics.jsonl").open("a") as file:
+        print(json.dumps(measured | {"games": 99999, "results": []}), file=file)
+    row = command("report", RUN).out.split("\n")[1]
+    assert re.search(rf"99,999 .* ± [\d.]+ +{measured['games']:,} games +{measured['games']:,} games$", row)
 
 
 @pytest.mark.parametrize("upset", ["nothing", "renamed", "cleared"])

@@ -4,12 +4,14 @@ import re
 import shutil
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 import torch
+from numba.core.compiler_lock import global_compiler_lock
 from samples import DATA, positions
 from training import OFTEN, TINY, metrics
 
@@ -275,6 +277,23 @@ def test_a_week_of_suspension_does_not_spend_the_budget(command, monkeypatch):
     command("train", RUN, "--games", 300, *TINY)
     assert asleep
     assert metrics(RUN)[-1]["seconds"] < 60
+
+
+@pytest.mark.parametrize(("pause", "charged"), [(nullcontext(), True), (global_compiler_lock, False)])
+def test_a_long_first_round_is_charged_unless_it_was_compiling(command, monkeypatch, pause, charged):
+    def long(self, index, progress, real=BatchedTrainer.round):
+        with pause:
+            extra.append(1000 * (index == 0))
+        return real(self, index, progress)
+
+    def clock():
+        return time.monotonic() + sum(extra)
+
+    extra = []
+    monkeypatch.setattr("selfplay.training.clock.time", SimpleNamespace(monotonic=clock, process_time=clock))
+    monkeypatch.setattr(BatchedTrainer, "round", long)
+    command("train", RUN, "--games", 1, *TINY)
+    assert (metrics(RUN)[-1]["seconds"] > 1000) == charged
 
 
 def test_a_folder_of_other_files_is_left_alone(command):
