@@ -1,13 +1,16 @@
 """The textbook's online learner, in the shape that a run expects of a trainer."""
 
+import math
+
 import numpy as np
 import torch
 
 from selfplay.network.network import Network
 from selfplay.textbook.online import Weights, play_games
 from selfplay.training.batched import BatchedTrainer
+from selfplay.training.sizing import ONLINE_UNITS
 
-GAMES_TO_A_ROUND = 200
+GAMES_TO_A_ROUND = 200  # or fewer for a wider layer, so that a budget or a stop never waits long
 PRUNER_RATE = 0.005
 
 
@@ -22,7 +25,8 @@ class OnlineTrainer(BatchedTrainer):
     def round(self, index: int, progress: float) -> tuple[int, int]:
         recipe, (hidden, output) = self._recipe, self._learner.matrices[:2]
         weights = Weights(hidden.T.contiguous().numpy(), output.numpy())
-        numbers = np.arange(GAMES_TO_A_ROUND) + index * GAMES_TO_A_ROUND
+        games = math.ceil(GAMES_TO_A_ROUND * min(ONLINE_UNITS / len(hidden), 1) ** 2)
+        numbers = np.arange(games) + index * GAMES_TO_A_ROUND
         rate = self._rate(index, progress)
         totals = play_games(weights, recipe.seed, numbers, rate, float(recipe.lambda_), float(recipe.exploration))
         hidden.copy_(torch.from_numpy(weights.hidden).T)

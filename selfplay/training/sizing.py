@@ -31,7 +31,7 @@ SIZES = (
     Size(1000, 20_000_000, (768, 512, 256, 256), 4096, 7, 0.0015),
     Size(math.inf, math.inf, (1024, 768, 512, 256), 8192, 7, 0.001),
 )
-ONLINE_RATE = 0.6
+ONLINE_RATE, ONLINE_UNITS = 0.6, 80
 POLISHING = 0.00007, 4096, 4  # the learning rate, the batch and the replay, which shows each pair about five times
 PRUNER_ALONE = 0.008, 1024, 0
 PRUNER_UNITS = 64
@@ -48,10 +48,9 @@ def sized(
     if recipe.learner != "batched":  # the others take no targets from these games
         recipe = replace(recipe, rolls=1, detour=0)
     if recipe.learner == "online":  # its batched games are few, and only for the pruner
-        return replace(
-            recipe, hidden=recipe.hidden or current or (80,), learning_rate=recipe.learning_rate or ONLINE_RATE,
-            batch=128, parallel_games=256,
-        )  # fmt: skip
+        hidden = recipe.hidden or current or (ONLINE_UNITS,)
+        rate = recipe.learning_rate or _online_rate(hidden[0], recipe.lambda_)
+        return replace(recipe, hidden=hidden, learning_rate=rate, batch=128, parallel_games=256)
     on_card, cores = device.type == "cuda", _cores(device, threads)
     if recipe.refines:
         rate, batch, replay = POLISHING if recipe.learner == "polish" else PRUNER_ALONE
@@ -74,6 +73,11 @@ def sized(
         rolls=recipe.rolls or size.rolls,
         learning_rate=recipe.learning_rate or size.learning_rate,
     )
+
+
+def _online_rate(units: int, lambda_: float) -> float:
+    """A step moves the value further with every unit, and with every turn that a trace lasts. Too far, it diverges."""
+    return float(f"{ONLINE_RATE * min(ONLINE_UNITS / units, 1) * min(10 * (1.01 - lambda_), 1):.2g}")
 
 
 def _cores(device: torch.device, threads: int) -> float:

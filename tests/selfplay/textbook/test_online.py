@@ -100,6 +100,13 @@ def test_exploration_can_be_set_over_a_recipe_and_on_resuming(command):
     assert "exploration = 0.3" in command("train", "run", "--set=exploration=0.3", "--games=600").err
 
 
+@pytest.mark.parametrize(("setting", "games"), [("lambda=1", 600), ("hidden=320", 130)])
+def test_long_traces_and_wide_layers_do_not_diverge(command, setting, games):
+    command("train", "run", "--recipe=tesauro", "--games", games, "--set", setting, "--set=opponent=")
+    last = metrics(Path("run"))[-1]
+    assert (last["results"][0]["ppg"] > 1.8, last["games"] < 1.5 * games) == (True, True)
+
+
 @pytest.mark.parametrize("recipe", ["tesauro", "q-lambda"])
 def test_the_classic_recipes_train(command, recipe):
     assert (
