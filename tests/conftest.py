@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import signal
 import subprocess
@@ -39,7 +40,11 @@ def private_folders(tmp_path, monkeypatch):
 
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
-    """Runs the real `gammon` command in this process."""
+    """Runs the real `gammon` command in this process.
+
+    Runs make no early checkpoints, whose number would depend on the machine's speed, unless a test asks for them.
+    """
+    monkeypatch.setattr("selfplay.training.run.FIRST_CHECKPOINT", math.inf)
 
     def run(*arguments, typed=""):
         (tmp_path / ".typed").write_text(typed)

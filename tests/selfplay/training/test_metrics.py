@@ -12,6 +12,7 @@ from training import TINY, metrics
 
 from selfplay.training.batched import BatchedTrainer
 from selfplay.training.checkup import Checkup
+from selfplay.training.run import FIRST_CHECKPOINT
 
 RUN = Path("run")
 
@@ -54,6 +55,20 @@ def test_a_report_on_a_run_without_a_finished_game(command):
     command("train", RUN, "--games", 1, *TINY)
     (RUN / "metrics.jsonl").write_text(json.dumps(metrics(RUN)[-1] | {"games": 0}) + "\n")
     assert command("report", RUN).status == 0
+
+
+def test_checkpoints_come_early_and_then_further_apart(command, monkeypatch):
+    def counted(*arguments, real=BatchedTrainer.round):
+        rounds.append(real(*arguments))
+        return rounds[-1][0] + 1, 0  # a game ends in every round, so each checkpoint has its own line
+
+    rounds = []
+    monkeypatch.setattr("selfplay.training.run.FIRST_CHECKPOINT", FIRST_CHECKPOINT)
+    monkeypatch.setattr("selfplay.training.run.AwakeClock", lambda: lambda: 6.0 * len(rounds))
+    monkeypatch.setattr(BatchedTrainer, "round", counted)
+    monkeypatch.setattr(Checkup, "results", lambda *_: [])
+    command("train", RUN, "--minutes=3", "--set=checkpoint_minutes=0.6", *TINY)
+    assert [line["seconds"] for line in metrics(RUN)] == [12, 24, 36, 54, 84, 120, 156, 180]
 
 
 def test_a_report_says_when_its_latest_result_was_measured(command):

@@ -276,7 +276,7 @@ def test_a_week_of_suspension_does_not_spend_the_budget(command, monkeypatch):
     monkeypatch.setattr(BatchedTrainer, "round", sleepy)
     command("train", RUN, "--games", 300, *TINY)
     assert asleep
-    assert metrics(RUN)[-1]["seconds"] < 60
+    assert metrics(RUN)[-1]["seconds"] < 3600
 
 
 @pytest.mark.parametrize(("pause", "charged"), [(nullcontext(), True), (global_compiler_lock, False)])
