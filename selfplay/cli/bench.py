@@ -125,9 +125,12 @@ def bench(
             except (Stopped, RunError, OSError) as fault:
                 stopped = fault
             except InputError as fault:
-                if not history or all(Path(split_name(name)[0]).exists() or name in opponents for name in names):
+                if history and not all(Path(split_name(name)[0]).exists() or name in opponents for name in names):
+                    say(f"Left out, since the run has thinned its weights meanwhile: {fault}", sys.stderr)
+                elif results:
+                    stopped = fault
+                else:
                     raise
-                say(f"Left out, since the run has thinned its weights meanwhile: {fault}", sys.stderr)
             if encounter.tally.raw.count:
                 results.append(encounter.result())
                 try:

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from samples import DATA
 
-from gammon.errors import RunError
+from gammon.errors import InputError, RunError
 from gammon.formats import mat_writer
 from gammon.formats.mat_reader import read_file
 from selfplay.arena.bench import Conditions, Encounter
@@ -81,16 +81,17 @@ def test_ctrl_c_while_games_are_being_saved_loses_nothing(command, monkeypatch):
     assert [len(read_file(Path(name))) for name in result["saved"]] == [1, 1, 1]
 
 
-def test_a_lost_opponent_leaves_the_figures_so_far(command, monkeypatch):
+@pytest.mark.parametrize(("fault", "status"), [(RunError, 1), (OSError, 1), (InputError, 2)])
+def test_a_lost_opponent_leaves_the_figures_so_far(command, monkeypatch, fault, status):
     def play(encounter, *arguments, real=Encounter.play):
         if encounter.names[1] == "pipcount":
-            raise RunError("it stopped answering")
+            raise fault("it stopped answering")
         real(encounter, *arguments)
 
     monkeypatch.setattr(Encounter, "play", play)
     ran = command("bench", "random", "--games=4", "--json")
     document = json.loads(ran.out)
-    assert (ran.status, "stopped answering" in ran.err, document["complete"]) == (1, True, False)
+    assert (ran.status, "stopped answering" in ran.err, document["complete"]) == (status, True, False)
     assert [(result["opponent"], result["games"]) for result in document["results"]] == [("random", 4)]
 
 
