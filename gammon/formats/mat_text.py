@@ -64,7 +64,10 @@ def split_matches(text: str) -> list[MatchText]:
         elif bare and not bare.startswith((";", "#")) and matches:
             _add_line(matches[-1], number, line.expandtabs())
     if not matches:
-        raise InputError("there is no line such as '7 point match': this is not a match file")
+        raise InputError(
+            "there is no line such as '7 point match': this is not a match file in the Jellyfish format."
+            " GNU Backgammon writes one with 'export match mat FILE'"
+        )
     matches[-1].tags = tags | matches[-1].tags
     return matches
 

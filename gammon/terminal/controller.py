@@ -138,7 +138,7 @@ class Controller:
             "hint": self._hint,
             "undo": self._undo,
             "tutor": lambda: self._set_tutor(rest.lower()),
-            "resign": self._resign,
+            "resign": lambda: self._resign(rest.lower()),
         }
         with self._faults_as_notes():
             anytime[word]() if word in anytime else self._answer(word, typed.strip())
@@ -281,14 +281,17 @@ class Controller:
         self.tutor = {"on": True, "off": False}.get(word, not self.tutor)
         self._say(f"The tutor is {'on' if self.tutor else 'off'}.")
 
-    def _resign(self) -> None:
+    def _resign(self, words: str) -> None:
         if self.game.game_over:
             raise InputError("The game is over.")
         if self.phase not in ("cube", "play", "dice") or self.game.situation.player != HUMAN:
             raise InputError(
                 "You can resign on your own turn." + " To decline the cube, pass." * (self.phase == "take")
             )
-        self._resigning = self._coach.least_resignation(self.game.situation)
+        offered = next((size for size, name in SIZES.items() if name.split()[1] in words.split()), 0)
+        self._resigning = max(offered, self._coach.least_resignation(self.game.situation))
+        if self._resigning > (offered or 1):
+            self._say(f"{self.name} could expect more than {SIZES[self._resigning - 1]} by playing on.")
         self._say(f"{self.name} will accept {SIZES[self._resigning]}.")
 
     def _export(self, name: str) -> None:

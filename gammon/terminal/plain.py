@@ -3,14 +3,14 @@
 from collections.abc import Callable
 
 from gammon.formats.diagram import describe, diagram
-from gammon.terminal.controller import Controller
+from gammon.terminal.controller import Controller, read_command
 from gammon.terminal.game import HUMAN
 
 
 def play_plain(controller: Controller, ask: Callable[[str], str], say: Callable[[str], None]) -> None:
     """Until the person quits, the input ends or the match does. One board is shown to a turn."""
     say("Type help for the commands.")
-    shown = None
+    shown, asked = None, False
     while not controller.quit:
         for message in controller.take_messages():
             say(message.text)
@@ -18,7 +18,7 @@ def play_plain(controller: Controller, ask: Callable[[str], str], say: Callable[
         if phase == "busy":
             controller.step()
             continue
-        if phase in ("cube", "take", "play") and shown != situation.board.tobytes():
+        if asked or (phase in ("cube", "take", "play") and shown != situation.board.tobytes()):
             shown = situation.board.tobytes()
             say(f"\n{diagram(situation.board_for(HUMAN), ('you', controller.name))}\n{describe(situation, HUMAN)}")
         try:
@@ -26,6 +26,5 @@ def play_plain(controller: Controller, ask: Callable[[str], str], say: Callable[
         except EOFError:
             say("")
             return
-        if typed.strip().lower() == "board":
-            shown = None
+        asked = read_command(typed)[0] == "board"
         controller.command(typed)

@@ -114,7 +114,7 @@ def bench(
         save.mkdir(parents=True, exist_ok=True)
 
     seed = secrets.randbelow(10**9) if seed is None else seed
-    results = []
+    results: list[bench_tables.Result] = []
     stopped: BaseException | None = None  # whatever it is, the figures so far are still worth showing
     with thread_pool(conditions.threads) as pool:
         for index, names in enumerate(pairings):

@@ -40,6 +40,11 @@ def hint(
     if "-h" in (position, *(dice or [])):  # no option here, since an XGID may begin that way
         say(context.get_help())
         return
+    for word in (position, *(dice or [])):
+        if re.fullmatch(r"--[a-z][a-z-]{0,20}(=.*)?", word):  # too short for an XGID
+            raise InputError(
+                f"hint has no option {word}: see --help. The score and the cube come from the XGID or Match ID"
+            )
     from gammon.formats.diagram import describe, diagram
     from gammon.formats.situation_ids import to_ids, to_xgid
 

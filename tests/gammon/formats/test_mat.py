@@ -165,11 +165,12 @@ def test_what_is_written_reads_back():
     ("text", "reason"),
     [
         ("hello", "not a match file"),
+        ("(;FF[4]GM[6]CA[UTF-8]AP[GNU Backgammon:1.07.001])", "export match mat"),
         ("x" * 2000, "over 1000"),
         (TEXT.replace("3 point", "27 point"), "up to 25"),
         ('; [Variation "NackGammon"]\n' + TEXT, "only backgammon"),
     ],
-    ids=["prose", "long line", "long match", "variant"],
+    ids=["prose", "sgf", "long line", "long match", "variant"],
 )
 def test_refusals(text, reason):
     with pytest.raises(InputError, match=reason):

@@ -165,6 +165,12 @@ def test_rules_that_a_money_session_leaves_open_are_asked_for(command, tag, doub
     assert [rule for rule in ("cube", "jacoby") if f"--no-{rule}" in ran.err] == assumed
 
 
+@pytest.mark.parametrize("arguments", ["4HPwATDgc/ABMA --match 5", "--match=5 4HPwATDgc/ABMA 43"])
+def test_hint_names_an_option_that_it_lacks(command, arguments):
+    ran = command("hint", *arguments.split())
+    assert (ran.status, "no option --match" in ran.err) == (2, True)
+
+
 def test_an_empty_match_file_gets_one_message(launch):
     Path("empty.mat").touch()
     _, err = launch("analyze", "empty.mat", "--player", "expert").communicate()

@@ -166,6 +166,23 @@ def test_a_refused_double_says_why(command, state, reason):
     assert reason in command("play", "random", "--from", f"{OPENING}:{state}:10", typed="double\n").out
 
 
+@pytest.mark.parametrize("before", ["", "31\n8/5 6/5\n", "31\nresign\n"])
+def test_the_board_is_shown_at_any_prompt(command, before):
+    arguments = "play", "club", "--own-dice", "--new"
+    without, asked = (command(*arguments, typed=before + last).out for last in ("", "board\n"))
+    assert asked.count("cube 1") == without.count("cube 1") + 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "points", "explained"),
+    [("resign", 4, True), ("resign single", 4, True), ("resign a gammon", 4, False), ("resign Backgammon", 6, False)],
+)
+def test_a_resignation_of_a_named_size(command, typed, points, explained):
+    start = "XGID=--BCCC-A-B--A-------abbc--:1:-1:1:00:0:0:0:0:10"
+    out = command("play", "club", "--own-dice", "--from", start, typed=f"{typed}\nyes\n").out
+    assert (f"club wins {points} points" in out, "more than a single game" in out) == (True, explained)
+
+
 def test_ctrl_c_saves(launch):
     game = launch("play", "random", "--plain", stdin=-1)
     while "cube 1" not in game.stdout.readline():
