@@ -10,7 +10,7 @@ from gammon.formats import notation, position_id, situation_ids
 from gammon.formats.diagram import diagram
 from gammon.formats.notation import Step
 from gammon.rules.afterstates import legal_plays
-from gammon.rules.board import START, ImpossibleBoard, checked_boards, pip_counts
+from gammon.rules.board import START, ImpossibleBoard, checked_boards, is_over, pip_counts
 from gammon.rules.dice import checked_dice
 from gammon.rules.games import results
 from gammon.rules.generator import steps_of
@@ -86,7 +86,7 @@ class Position:
         Raises UnreadablePlay, IllegalPlay or AmbiguousPlay, which are all ValueErrors.
         """
         roll = checked_dice(dice)
-        if not self.board.any(axis=1).all():
+        if is_over(self.board):
             raise notation.IllegalPlay("the game is over")
         code, after = notation.read_play(self.board, roll, text)
         return Play(self, roll, Position._trusted(after), code)

@@ -9,6 +9,7 @@ from gammon.errors import InputError
 from gammon.formats.fibs import read_board
 from gammon.formats.mat_writer import die_by_die
 from gammon.players.player import Player, one_cube_action, one_play
+from gammon.rules.board import is_over
 from gammon.rules.situation import Terms
 
 LONGEST_LINE, MOST_CLIENTS = 1024, 64
@@ -18,7 +19,7 @@ log = logging.getLogger("gammon")
 
 def answer(player: Player, request: str, terms: Terms) -> str:
     situation = read_board(request, terms.jacoby, terms.cube)
-    if not situation.board.any(axis=1).all():
+    if is_over(situation.board):
         raise InputError("the game is over")
     if situation.doubled:
         return "take" if one_cube_action(player, situation) else "drop"

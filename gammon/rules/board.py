@@ -45,6 +45,11 @@ def _refuse(faults: Array, reason: str) -> None:
         raise ImpossibleBoard(f"impossible board{which}: {reason}")
 
 
+def is_over(board: Array) -> bool:
+    """Whether either side has borne off all its checkers."""
+    return not board.any(axis=1).all()
+
+
 def pip_counts(boards: Array) -> Array:
     """The pips that each side needs to bear off: (..., 2, 25) -> (..., 2)."""
     return boards @ np.arange(1, 26, dtype=np.int16)

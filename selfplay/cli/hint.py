@@ -86,11 +86,12 @@ def hint(
 def _situation(position: str, words: list[str], cubeless: bool) -> Situation:
     from gammon.formats.notation import read_dice
     from gammon.formats.pasted import read_situation
+    from gammon.rules.board import is_over
 
     if words and re.fullmatch(r"\S{12}", words[0]):  # a Match ID, pasted with a blank before it
         position, words = f"{position}:{words[0]}", words[1:]
     situation = read_situation(position)
-    if not situation.board.any(axis=1).all():
+    if is_over(situation.board):
         raise InputError("this game is over: one side has borne off all its checkers")
     if cubeless:
         situation = replace(situation, terms=replace(situation.terms, cube=False, jacoby=False)).checked()

@@ -92,6 +92,7 @@ def _listing() -> str:
 def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: bool, start: str | None) -> Setup:
     from gammon.formats.pasted import read_situation
     from gammon.formats.situation_ids import to_xgid
+    from gammon.rules.board import is_over
     from gammon.rules.situation import Terms
     from gammon.terminal.game import HUMAN, Setup
     from selfplay.arena.entrants import anchored
@@ -101,7 +102,7 @@ def _setup(player: str, match: int | None, cube: bool, jacoby: bool, own_dice: b
     pasted = read_situation(start)
     if match and match != pasted.terms.length:
         raise InputError(f"the position is from a game of other terms ({pasted.terms}): leave out --match")
-    if not pasted.board.any(axis=1).all():
+    if is_over(pasted.board):
         raise InputError("the position is of a game that is over")
     if pasted.decider != HUMAN:
         owner = None if pasted.owner is None else 1 - pasted.owner
