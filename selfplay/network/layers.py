@@ -30,7 +30,14 @@ ACTIVATIONS = {
 
 # With AVX-512, oneDNN is twice as fast as torch's default on AMD. With only AVX2 it is the slower, by up to 40%.
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-CPU_PADDING = 32 if _ONEDNN else 1  # rows to fill a batch up to: oneDNN builds new code for each size that it meets
+
+
+def spare_rows(rows: int) -> int:
+    """What fills a CPU batch up to one of 1, 2, 3, 4, 6, 8, 12 and so on.
+
+    oneDNN builds and keeps code for each size that it meets, which can cost 5 MB and the time of ten calls.
+    """
+    return -rows % 2 ** max(rows.bit_length() - 2, 0) if _ONEDNN else 0
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:

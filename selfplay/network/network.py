@@ -12,7 +12,7 @@ from gammon.rules.board import checked_boards
 from gammon.rules.kernels import Array
 from selfplay.network.devices import CPU
 from selfplay.network.features import INPUTS, RULED_OUT, encode
-from selfplay.network.layers import CPU_PADDING, Layers, random_matrices
+from selfplay.network.layers import Layers, random_matrices, spare_rows
 from selfplay.network.pruner import PRUNER_INPUTS, Pruner
 
 POINTS = (1.0, 2.0, 3.0, -1.0, -2.0, -3.0)  # of each outcome, to the side on roll
@@ -107,8 +107,7 @@ class Network:
 
 
 def _padded(boards: Array) -> Array:
-    spare = -len(boards) % CPU_PADDING
-    if isinstance(boards, Tensor) or not spare or len(boards) < 8:
+    if isinstance(boards, Tensor) or not (spare := spare_rows(len(boards))):
         return boards
     return np.concatenate([boards, boards[:1].repeat(spare, 0)])
 

@@ -59,6 +59,17 @@ def test_evaluate_takes_any_batch_and_refuses_the_impossible(network):
             network.evaluate(bad)
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="only oneDNN needs batches filled up")
+def test_batches_of_any_size_agree_and_share_a_few_shapes(network, monkeypatch):
+    boards, shapes, forward = positions(network, 200)[0], set(), Layers.__call__
+    whole = network.chances(boards)
+    monkeypatch.setattr("selfplay.network.layers._ONEDNN", True)
+    monkeypatch.setattr(Layers, "__call__", lambda self, features: shapes.add(len(features)) or forward(self, features))
+    for rows in range(1, 129):
+        assert network.chances(boards[:rows]) == pytest.approx(whole[:rows], abs=1e-5)
+    assert shapes == {1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128}
+
+
 def test_a_network_in_use_takes_new_weights_and_goes_to_another_process(network):
     boards = positions(network, 40)[0]
     other = Network(random_weights(network.features, network.hidden, 32, 0))
